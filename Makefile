@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CONFORMANCE := @modelcontextprotocol/conformance@0.2.0-alpha.12
+
+.PHONY: run test lint conformance bench pins
+
+run: .venv/.runtime
+	$(BIN)/python -m alianhub serve $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Node.js 22 or later.
+conformance: .venv/.dev
+	npm install --silent --prefix build/conformance $(CONFORMANCE)
+	$(BIN)/pytest -n auto --maxprocesses 4 tests/conformance
+
+# Needs Linux and two idle cores.
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.side_by_side
+	$(BIN)/python -m benchmarks.sweep
+
+# After changing the dependencies in pyproject.toml. Needs uv.
+pins:
+	uv pip compile -q --universal --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile -q --universal --no-header --no-annotate pyproject.toml --extra dev \
+		-c requirements.txt -o requirements-dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -r requirements.txt
+	touch $@
+
+.venv/.dev: requirements-dev.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,3 @@
+from alianhub.cli.main import main
+
+main(prog_name="alianhub")

@@ -1,0 +1,1 @@
+"""Agents: their connections, the gate that every call passes, and the calls that wait."""

@@ -1,0 +1,83 @@
+"""The stale guard: an agent may not write over a change that it has not seen."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import bindparam, select
+
+from alianhub.access.actor import Actor
+from alianhub.access.naming import named_things
+from alianhub.access.permissions import SCOPE_GROUPS
+from alianhub.access.things import TASK
+from alianhub.agents.connections import connection_of
+from alianhub.errors import Refused
+from alianhub.journal import Entry
+from alianhub.journal.kinds import KINDS
+from alianhub.storage.journal import changes, entries
+from alianhub.storage.query import Query, Row, one_of
+
+_READ_IT = "Call task_get, check that the change still makes sense, then send it again."
+
+_CHANGED_BY_ANOTHER = Query(
+    select(entries.c.seq)
+    .join(changes, changes.c.id == entries.c.change_id)
+    .where(
+        entries.c.subject_id == bindparam("task_id"),
+        entries.c.seq > bindparam("version"),
+        one_of(entries.c.kind, "kinds"),
+        changes.c.connection_id.is_distinct_from(bindparam("connection_id")),
+    )
+    .limit(1)
+)
+
+
+def stamp_read(actor: Actor, task: Row) -> None:
+    if reader := _reader(actor):
+        actor.install.scratch.stamp(reader, task.id, task.version)
+
+
+def stamp_listed(actor: Actor, tasks: Sequence[Row]) -> None:
+    # Any later change to any of them has a higher number than the highest shown.
+    if tasks and (reader := _reader(actor)):
+        newest = max([task.version for task in tasks])
+        actor.install.scratch.stamp_listing(reader, [task.id for task in tasks], newest)
+
+
+def _reader(actor: Actor) -> str | None:
+    """A connection that cannot write needs no stamps."""
+    connection = connection_of(actor)
+    return None if connection.scopes.isdisjoint(SCOPE_GROUPS["write"]) else connection.id
+
+
+def require_fresh(actor: Actor, written: Sequence[Entry]) -> None:
+    """Check each task that the call both named and wrote to. Knock-on changes are not checked."""
+    for ref in named_things(actor):
+        on_it = [entry for entry in written if entry.subject == ref == entry.anchor]
+        if ref.kind == TASK.kind and on_it:
+            _require_fresh(actor, ref.id, [e for e in on_it if e.is_update and e.kind.is_subject])
+
+
+def _require_fresh(actor: Actor, task_id: str, overwrites: Sequence[Entry]) -> None:
+    connection, scratch = connection_of(actor), actor.install.scratch
+
+    def is_current(version: int | None) -> bool:
+        kinds = [name for name, kind in KINDS.items() if kind.revises]
+        params = {"task_id": task_id, "kinds": kinds, "connection_id": connection.id}
+        return version is not None and not actor.one(_CHANGED_BY_ANOTHER, version=version, **params)
+
+    read = scratch.version_read(connection.id, task_id)
+    if is_current(read):
+        return
+    listed = scratch.version_listed(connection.id, task_id)
+    if read is None and listed is None:
+        if overwrites and connection.created_at < scratch.started_at():
+            raise Refused("The server no longer knows whether you have read this task.", _READ_IT)
+    elif not is_current(listed):
+        raise Refused("The task has changed since you read it.", _READ_IT)
+    elif any(map(_replaces_long_text, overwrites)):
+        if read is not None:
+            raise Refused("The task has changed since you read it in full.", _READ_IT)
+        raise Refused("You have seen this task only in a list, without this text.", _READ_IT)
+
+
+def _replaces_long_text(entry: Entry) -> bool:
+    return any(field.long for name, field in entry.kind.fields.items() if name in entry.values)

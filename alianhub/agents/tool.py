@@ -1,0 +1,125 @@
+"""What a tool declares, and which connections may call it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+from alianhub.access.actor import Actor
+from alianhub.access.permissions import Scope
+from alianhub.errors import Invalid, Refused
+from alianhub.settings import Settings
+from alianhub.work.inputs import Input, Reason, parse
+
+Result = Mapping[str, Any]
+
+# What no agent does, whatever it holds.
+NEVER = (
+    "project.delete",
+    "task.delete",
+    "billing.*",
+    "deploy.production",
+    "git.merge",
+    "member.remove",
+    "permissions.edit",
+)
+CLOSING = 'status.set("Done")'
+
+
+class Reach(IntEnum):
+    TASK = 1
+    PROJECT = 2
+    WORKSPACE = 3
+
+
+@dataclass(frozen=True)
+class Rating:
+    """How far a write reaches, and how careful the gate is with it."""
+
+    reach: Reach
+    # Hard enough to take back that MCP_TOOLS_V2 holds it.
+    drastic: bool = False
+    always_waits: bool = False
+    # The grant with which an app may file it when it is held. None: an app never can.
+    filed_with: Scope | None = Scope.TASKS_MANAGE
+
+
+class WriteArguments(Input):
+    reason: Reason | None = None
+    request_id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+
+
+class MissingScope(Refused):
+    def __init__(self, missing: frozenset[Scope], what: str) -> None:
+        super().__init__(
+            f"{what} needs {' and '.join(sorted(missing))}, which this connection does not hold.",
+            "The person can make a new connection that has it.",
+        )
+        self.missing = missing
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    # As listed: tasks_search.
+    name: str
+    # As the audit log and the docs of other servers spell it: tasks.search.
+    action: str
+    about: str
+    arguments: type[Input]
+    result: Any
+    run: Callable[[Actor, Any], Result]
+    scope: Scope
+    grant: Scope | None
+    # The settings that must be on for the server to offer it.
+    settings: tuple[str, ...]
+    toolset: str
+    # None for a read.
+    rating: Rating | None
+    # The fuller form, for a connection that holds tasks:manage.
+    managing_about: str | None
+    managing_arguments: tuple[str, ...]
+
+    @cached_property
+    def scopes(self) -> frozenset[Scope]:
+        return frozenset({self.scope, self.grant or self.scope})
+
+    @cached_property
+    def managing_names(self) -> frozenset[str]:
+        return frozenset(map(to_camel, self.managing_arguments))
+
+    def is_offered(self, settings: Settings) -> bool:
+        return all(getattr(settings, name) for name in self.settings)
+
+    def admit(self, actor: Actor, raw: Mapping[str, Any]) -> Input:
+        """Check that the connection may make this call, and return its arguments."""
+        if not self.is_offered(actor.settings):
+            raise Refused(f"This server no longer offers {self.name}.")
+        if missing := frozenset(scope for scope in self.scopes if not actor.holds(scope)):
+            raise MissingScope(missing, self.name)
+        fuller = [name for name in self.managing_names if raw.get(name) is not None]
+        if fuller and not manages(actor):
+            raise MissingScope(frozenset([Scope.TASKS_MANAGE]), f"The argument {min(fuller)}")
+        try:
+            return parse(self.arguments, raw)
+        except Invalid as problem:
+            hidden = frozenset() if manages(actor) else self.managing_names
+            names = [f.alias for f in self.arguments.model_fields.values() if f.alias not in hidden]
+            takes = ", ".join(filter(None, names)) or "no arguments"
+            raise Invalid(problem.message, f"{self.name} takes {takes}.") from None
+
+
+# By listed name. The factory hands the registry to whatever must run a tool from below it.
+Catalogue = Mapping[str, Tool]
+
+
+def manages(actor: Actor) -> bool:
+    """Whether the actor gets the fuller form of a tool."""
+    return actor.settings.mcp_tools_manage and actor.holds(Scope.TASKS_MANAGE)
+
+
+def never_available(actor: Actor) -> list[str]:
+    return [*NEVER] if manages(actor) else [*NEVER, CLOSING]

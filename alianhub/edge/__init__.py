@@ -1,0 +1,1 @@
+"""What every blueprint shares: the installation, and the checks on any HTTP request."""

@@ -1,0 +1,105 @@
+"""Checks on where a request comes from, how often, and how large it is."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import orjson
+from flask import Request, Response
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from alianhub.errors import Invalid, Refused, TooLarge, TooMany
+from alianhub.settings import Settings
+from alianhub.storage.install import Install
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_JSON_DEPTH = 32
+
+_HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
+_LOOPBACK = frozenset({"localhost", "127.0.0.1", "[::1]"})
+
+
+def require_own_host(settings: Settings, host: str) -> None:
+    """Refuse a name that is not ours, which is how DNS rebinding arrives."""
+    if not _is_own_host(host, settings.apiurl, settings.web_address):
+        raise Refused(
+            "This server does not answer to that host name.",
+            "Whoever runs it can set APIURL to the address that people use.",
+        )
+
+
+@lru_cache(maxsize=64)
+def _is_own_host(host: str, *addresses: str) -> bool:
+    asked, *own = (_HOST.fullmatch(text.lower()) for text in (host, *map(_netloc, addresses)))
+    return asked is not None and asked[1] in _LOOPBACK | {match[1] for match in own if match}
+
+
+def _netloc(address: str) -> str:
+    return address.partition("://")[2]
+
+
+def is_allowed_origin(settings: Settings, origin: str, host: str) -> bool:
+    own = origin in (settings.apiurl, settings.web_address) or _netloc(origin) == host
+    return own or origin in settings.cors_allowed_origins
+
+
+def spend_allowance(install: Install, caller: str) -> None:
+    """Count one request. `caller` is a connection's id, a person's id or an address."""
+    limit = install.settings.rate_limit_per_min
+    if limit and (wait := install.scratch.spend(caller, limit)):
+        raise TooMany(f"More than {limit} requests in a minute.", wait)
+
+
+def read_json(request: Request) -> Any:
+    try:
+        body = request.get_data(cache=False)
+    except RequestEntityTooLarge:
+        body = None
+    # A body of unknown length is cut one byte past the limit, not refused.
+    if body is None or len(body) > MAX_BODY_BYTES:
+        raise TooLarge("A request may be at most 2 MiB.")
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep() from None
+        raise Invalid(f"The body is not valid JSON: {error}") from None
+    if body.count(b"{") + body.count(b"[") > MAX_JSON_DEPTH:
+        _require_shallow(document)
+    return document
+
+
+def _require_shallow(document: Any) -> None:
+    level = [document]
+    for _ in range(MAX_JSON_DEPTH):
+        level = [
+            child for node in level for child in _children(node) if type(child) in (list, dict)
+        ]
+    if level:
+        raise _too_deep()
+
+
+def _children(node: Any) -> Iterable[Any]:
+    return node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+
+
+def _too_deep() -> Invalid:
+    return Invalid(f"JSON may nest at most {MAX_JSON_DEPTH} levels deep.")
+
+
+def json_response(body: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    response = Response(orjson.dumps(body), status, content_type="application/json")
+    if headers:
+        response.headers.extend(headers)
+    return response
+
+
+def busy_response(problem: TooMany) -> Response:
+    wait = problem.retry_after
+    body = {
+        "code": "server_busy",
+        "retryAfter": wait,
+        "message": problem.sentence,
+    }
+    return json_response(body, 429, {"Retry-After": str(wait)})

@@ -1,0 +1,109 @@
+"""Assembly: settings, stores, registries and blueprints become one Flask app."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from types import ModuleType
+
+from flask import Blueprint, Flask
+from flask_migrate import Migrate
+from pydantic import ValidationError
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from alianhub.edge.context import EXTENSION
+from alianhub.edge.guards import MAX_BODY_BYTES
+from alianhub.errors import Invalid
+from alianhub.jobs.runner import Runner
+from alianhub.mcp.routes import blueprint as mcp
+from alianhub.settings import Settings
+from alianhub.storage.base import extension
+from alianhub.storage.database import Database
+from alianhub.storage.engine import database_url, engine_options
+from alianhub.storage.install import Install, stored_secret_key
+from alianhub.storage.migrate import migrate
+from alianhub.storage.scratch import Scratch
+from alianhub.web.site import add_pages
+from alianhub.work.accounts import setup_code
+
+# Importing these registers their tables, kinds, jobs and tools.
+_REGISTERING = ("storage", "integrations", "access", "work", "agents", "tools")
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (
+            f"{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        )
+        raise Invalid("A setting is wrong. " + "; ".join(problems)) from None
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    """The app, without touching the database. `prepare` makes it ready to serve."""
+    settings = settings or load_settings()
+    settings.alianhub_data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not settings.secret_key:
+        key = stored_secret_key(settings.alianhub_data_dir)
+        settings = settings.model_copy(update={"secret_key": key})
+    for package in _REGISTERING:
+        _import_all(package)
+
+    app = Flask("alianhub", template_folder=_folder("templates"), static_folder=_folder("static"))
+    url = database_url(settings)
+    app.config.update(
+        SECRET_KEY=settings.secret_key,
+        SQLALCHEMY_DATABASE_URI=url,
+        SQLALCHEMY_ENGINE_OPTIONS=engine_options(url),
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES + 1,
+        MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
+    )
+    extension.init_app(app)
+    # Transactions are ours, so the extension has no session to clear after each request.
+    app.teardown_appcontext_funcs.clear()
+    Migrate(app, extension, directory=str(_folder("migrations")))
+    with app.app_context():
+        install = Install(settings, Database(extension.engine), Scratch(settings))
+    app.extensions[EXTENSION] = install
+    app.extensions["jobs"] = Runner(install)
+
+    app.register_blueprint(mcp)
+    pages = (getattr(module, "blueprint", None) for module in _import_all("web"))
+    add_pages(app, settings, [page for page in pages if isinstance(page, Blueprint)])
+    if proxies := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies)  # type: ignore[method-assign]
+    return app
+
+
+def prepare(app: Flask) -> Install:
+    """Migrate, and leave no connection open, so that it is safe to fork afterwards."""
+    install: Install = app.extensions[EXTENSION]
+    with app.app_context():
+        migrate(install)
+    install.disconnect()
+    return install
+
+
+def setup_link(install: Install) -> str | None:
+    with install.database.transaction() as db:
+        code = setup_code(install, db)
+    install.disconnect()
+    return code and f"{install.settings.web_address}/setup/{code}"
+
+
+def start_jobs_when_serving(app: Flask) -> None:
+    """For a server that may fork after loading the app: each worker's first request starts it."""
+    app.before_request(app.extensions["jobs"].start)
+
+
+def _import_all(package: str) -> list[ModuleType]:
+    root = importlib.import_module(f"alianhub.{package}")
+    found = pkgutil.walk_packages(root.__path__, f"{root.__name__}.")
+    return [importlib.import_module(module.name) for module in found]
+
+
+def _folder(name: str) -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

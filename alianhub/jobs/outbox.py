@@ -1,0 +1,41 @@
+"""Declaring jobs, and queueing them in the transaction that causes them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from alianhub.storage.database import Transaction
+from alianhub.storage.install import Install
+from alianhub.storage.outbox import outbox
+from alianhub.storage.query import insert_into, with_defaults
+from alianhub.storage.types import now
+
+Payload = dict[str, Any]
+Handler = Callable[[Install, Payload], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs outside any transaction, at least once: a crash after the work repeats it."""
+
+    name: str
+    run: Handler
+    every: timedelta | None
+
+    def enqueue(self, db: Transaction, payload: Payload, after: timedelta = timedelta()) -> None:
+        item = {"job": self.name, "payload": payload, "due_at": now() + after}
+        db.run(insert_into(outbox), with_defaults(outbox, item))
+
+
+JOBS: dict[str, Job] = {}
+
+
+def job(name: str, every: timedelta | None = None) -> Callable[[Handler], Job]:
+    """Declare a job. With `every`, one worker runs it that often without being asked."""
+
+    def declare(handler: Handler) -> Job:
+        JOBS[name] = Job(name, handler, every)
+        return JOBS[name]
+
+    return declare

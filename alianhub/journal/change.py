@@ -1,0 +1,161 @@
+"""A change: everything that one action wrote, numbered and stored just before the commit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, Token
+from enum import StrEnum
+from functools import cache
+from typing import Self
+
+from sqlalchemy import Table, bindparam, update
+
+from alianhub.access.actor import Actor
+from alianhub.access.things import WORKSPACE, Ref, Whereabouts, locate
+from alianhub.journal.entry import Entry
+from alianhub.storage.journal import changes, entries
+from alianhub.storage.query import Query, insert_into, one_of, parameters
+from alianhub.storage.types import new_id
+from alianhub.storage.workspaces import workspaces
+
+_NEXT_SEQ = Query(
+    update(workspaces)
+    .where(workspaces.c.id == bindparam("workspace_id"))
+    .values(head=workspaces.c.head + 1)
+    .returning(workspaces.c.head)
+)
+_NOWHERE = Whereabouts(None, None, None)
+
+
+class Outcome(StrEnum):
+    APPLIED = "applied"
+    WAITING = "waiting"
+    REFUSED = "refused"
+    DECLINED = "declined"
+
+
+class Change:
+    """Within `with change:`, the journal's writes belong to it. `seal` then makes it a record."""
+
+    def __init__(self, actor: Actor, action: str, reason: str | None = None) -> None:
+        self.id = new_id()
+        self.actor = actor
+        self.action = action
+        self.reason = reason
+        self.entries: list[Entry] = []
+        self.notes: list[tuple[str, str, str]] = []
+        self.proposal_id: str | None = None
+        self.approver_id: str | None = None
+        # Subjects made by this change, each with the existing thing that it was made in.
+        self.made_in: dict[Ref, Ref] = {}
+        self.located: dict[Ref, Whereabouts] = {}
+        self._tokens: list[Token[Change]] = []
+
+    def __enter__(self) -> Self:
+        self._tokens.append(_open.set(self))
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        _open.reset(self._tokens.pop())
+
+    @property
+    def undoable(self) -> bool:
+        return bool(self.entries) and all(entry.kind.undoable for entry in self.entries)
+
+    def locate(self, ref: Ref) -> Whereabouts:
+        if ref not in self.located:
+            self.located[ref] = locate(self.actor.db, ref) or _NOWHERE
+        return self.located[ref]
+
+    def note(self, subject: Ref, text: str) -> None:
+        """Add a remark to the audit line, for those who can open `subject`."""
+        self.notes.append((*subject, text))
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """If the block raises, neither its rows nor its entries remain."""
+        kept = len(self.entries)
+        try:
+            with self.actor.db.savepoint() as savepoint:
+                yield
+                savepoint.keep()
+        except BaseException:
+            del self.entries[kept:]
+            self.located.clear()
+            raise
+
+    def seal(self, outcome: Outcome = Outcome.APPLIED, subject: Ref | None = None) -> None:
+        actor, db = self.actor, self.actor.db
+        subject = subject or self.entries[0].subject
+        whereabouts = self.locate(subject)
+        seq = db.value(_NEXT_SEQ, {"workspace_id": actor.workspace_id})
+        db.run(
+            insert_into(changes),
+            {
+                "id": self.id,
+                "workspace_id": actor.workspace_id,
+                "seq": seq,
+                "at": actor.now,
+                "user_id": actor.user_id,
+                "connection_id": actor.connection.id if actor.connection else None,
+                "agent_name": actor.agent_name,
+                "action": self.action,
+                "outcome": outcome.value,
+                "subject_kind": subject.kind,
+                "subject_id": subject.id,
+                "project_id": whereabouts.project_id,
+                "private_to": whereabouts.private_to,
+                "proposal_id": self.proposal_id,
+                "approver_id": self.approver_id,
+                "undoable": self.undoable,
+                "undone_by": None,
+                "reason": self.reason,
+                "notes": self.notes or None,
+            },
+        )
+        revised = defaultdict(set)
+        for entry in self.entries:
+            entry.seq = seq
+            if entry.kind.revises:
+                revised[entry.kind.subject.table].add(entry.subject.id)
+        db.run_many(insert_into(entries), (entry.stored() for entry in self.entries))
+        for table, ids in revised.items():
+            db.run(_revise(table), {"ids": ids, "version": seq, "updated_at": actor.now})
+        for listener in _listeners:
+            listener(self)
+
+
+_open: ContextVar[Change] = ContextVar("open_change")
+_listeners: list[Callable[[Change], None]] = []
+
+
+def open_change() -> Change:
+    return _open.get()
+
+
+def on_sealed(listener: Callable[[Change], None]) -> Callable[[Change], None]:
+    """Run `listener` in the transaction of every change that is kept, and never for a preview."""
+    _listeners.append(listener)
+    return listener
+
+
+@contextmanager
+def recording(actor: Actor, action: str, reason: str | None = None) -> Iterator[Change]:
+    """Record the block's writes as one change. A block that writes nothing leaves no record."""
+    with Change(actor, action, reason) as change:
+        yield change
+    if change.entries:
+        change.seal()
+
+
+def record_event(actor: Actor, action: str, text: str) -> None:
+    """An audit line for something that has no journalled rows, such as a new token."""
+    change, workspace = Change(actor, action), WORKSPACE(actor.workspace_id)
+    change.note(workspace, text)
+    change.seal(subject=workspace)
+
+
+@cache
+def _revise(table: Table) -> Query:
+    stamp = parameters(table, ("version", "updated_at"))
+    return Query(update(table).where(one_of(table.c.id, "ids")).values(stamp))

@@ -1,0 +1,150 @@
+"""Entries in words, for one viewer: what they cannot open is counted, never named."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from alianhub.access.actor import Actor
+from alianhub.access.things import Ref, labels, path_of
+from alianhub.journal.entry import Entry
+from alianhub.journal.kinds import Field
+
+UNNAMED = "something you cannot open"
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    before: str
+    after: str
+    long: bool
+
+
+@dataclass(frozen=True)
+class Item:
+    """One entry: "Changed" "task" "AP-12 Ship it", then a line for each field."""
+
+    verb: str
+    noun: str
+    subject: Ref
+    subject_name: str
+    path: str | None
+    # The row is the subject itself, not something attached to it.
+    is_subject: bool
+    # The lines have a before as well as an after.
+    compares: bool
+    lines: list[Line]
+
+
+@dataclass
+class Description:
+    items: list[Item] = field(default_factory=list)
+    hidden: int = 0
+
+
+class Wording:
+    """Words for a set of entries, from one look-up for each kind of thing that they name."""
+
+    def __init__(self, viewer: Actor, entries: Sequence[Entry], also: Iterable[Ref] = ()) -> None:
+        self._viewer = viewer
+        self.names = labels(viewer, [*also, *(ref for e in entries for ref in _mentions(e))])
+        # A preview's new things are gone again, so their names come from the entries.
+        self._drafts = {
+            entry.row_id: entry.values.get("title") or entry.values.get("name") or ""
+            for entry in entries
+            if entry.old is None and self.shows(entry)
+        }
+
+    def shows(self, entry: Entry) -> bool:
+        touched = (entry.anchor, *entry.kind.also_touches(entry.values))
+        return entry.private_to in (None, self._viewer.user_id) and all(
+            ref in self.names for ref in touched
+        )
+
+    def describe(self, entries: Iterable[Entry]) -> Description:
+        description = Description()
+        for entry in entries:
+            if self.shows(entry):
+                description.items.append(self._item(entry))
+            else:
+                description.hidden += 1
+        return description
+
+    def _item(self, entry: Entry) -> Item:
+        old, new = entry.old or {}, entry.new or {}
+        lines = [
+            Line(f.label, self._text(f, old.get(name)), self._text(f, new.get(name)), f.long)
+            for name, f in entry.kind.fields.items()
+            if name in entry.values
+        ]
+        return Item(
+            verb=_verb(entry),
+            noun=entry.kind.noun,
+            subject=entry.subject,
+            subject_name=self._name(entry.subject),
+            path=path_of(entry.subject) if entry.subject in self.names else None,
+            is_subject=entry.kind.is_subject,
+            compares=entry.is_update,
+            lines=[line for line in lines if entry.is_update or line.before or line.after],
+        )
+
+    def _name(self, ref: Ref) -> str:
+        return self.names.get(ref) or self._drafts.get(ref.id) or UNNAMED
+
+    def _text(self, shown: Field, value: Any) -> str:
+        if value is None:
+            return ""
+        if shown.show:
+            return shown.show(value)
+        if shown.names:
+            return ", ".join(self._name(shown.names(each)) for each in _as_list(value))
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        if isinstance(value, datetime):
+            return spell_moment(value.astimezone(self._viewer.zone))
+        if isinstance(value, date):
+            return spell_day(value)
+        return ", ".join(map(str, _as_list(value)))
+
+
+def describe(viewer: Actor, entries: Sequence[Entry]) -> Description:
+    return Wording(viewer, entries).describe(entries)
+
+
+def spell_day(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b %Y}"
+
+
+def spell_moment(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+
+def spell_minutes(minutes: int) -> str:
+    hours, rest = divmod(minutes, 60)
+    return f"{hours} h {rest} min" if hours and rest else f"{hours} h" if hours else f"{rest} min"
+
+
+def _verb(entry: Entry) -> str:
+    if entry.old is None:
+        return "Created" if entry.kind.is_subject else "Added"
+    if entry.new is None:
+        return "Removed"
+    if "trashed_at" in entry.new:
+        return "Trashed" if entry.new["trashed_at"] else "Restored"
+    if "archived_at" in entry.new:
+        return "Archived" if entry.new["archived_at"] else "Restored"
+    return "Changed"
+
+
+def _mentions(entry: Entry) -> Iterator[Ref]:
+    yield from (entry.anchor, entry.subject, *entry.kind.also_touches(entry.values))
+    for values in (entry.old, entry.new):
+        for name, value in (values or {}).items():
+            shown = entry.kind.fields.get(name)
+            if shown and shown.names and value is not None:
+                yield from map(shown.names, _as_list(value))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

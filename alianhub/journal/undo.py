@@ -1,0 +1,214 @@
+"""Taking entries back, without losing anything that was done after them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, select, update
+
+from alianhub.access.actor import Actor, Overrides
+from alianhub.errors import Conflict, Problem, Refused
+from alianhub.journal import writing
+from alianhub.journal.audit import entries_of, find_change, undo_deadline
+from alianhub.journal.change import Change, open_change
+from alianhub.journal.describe import Wording
+from alianhub.journal.entry import Entry
+from alianhub.journal.kinds import Values
+from alianhub.storage.journal import changes, entries
+from alianhub.storage.projects import projects
+from alianhub.storage.query import Query, one_of, parameters
+
+_SINCE = Query(
+    select(entries, changes.c.user_id, changes.c.connection_id)
+    .join(changes, changes.c.id == entries.c.change_id)
+    .where(one_of(entries.c.subject_id, "ids"), entries.c.seq >= bindparam("since"))
+)
+_OVERRIDES = Query(select(projects.c.overrides).where(projects.c.id == bindparam("id")))
+_MARK = Query(
+    update(changes).where(one_of(changes.c.id, "ids")).values(parameters(changes, ["undone_by"]))
+)
+
+
+@dataclass(frozen=True)
+class UndoReport:
+    reverted: int
+    # What stayed, and why.
+    kept: list[str]
+
+
+def undo_change(actor: Actor, change_id: str) -> UndoReport:
+    """Undo one change of the audit log, as the open change."""
+    change = find_change(actor, change_id)
+    if change.undone_by:
+        raise Conflict("This change has already been undone.")
+    if not change.undoable:
+        raise Refused("This change cannot be undone.")
+    if actor.now > undo_deadline(actor, change):
+        hours = actor.settings.undo_window_hours
+        raise Refused(f"A change can be undone for {hours} hours, and this one is older.")
+    return undo_entries(actor, entries_of(actor.db, [change_id]))
+
+
+def undo_entries(actor: Actor, targets: Sequence[Entry]) -> UndoReport:
+    """Take back what still can be of `targets`, which are given oldest first."""
+    change, wording = open_change(), Wording(actor, targets)
+    visible = [entry for entry in reversed(targets) if wording.shows(entry)]
+    undoing = _Undoing(change, visible)
+    done = undoing.settle()
+
+    kept = []
+    for entry, why in undoing.stayed:
+        kept.append(f"{wording.names[entry.subject]}: {why}")
+        change.note(entry.subject, kept[-1])
+    if hidden := len(targets) - len(visible):
+        kept.append(f"{hidden} more stayed, because you cannot open what they changed.")
+    if not done:
+        raise Conflict(" ".join(["Nothing was undone.", *kept]))
+
+    redone = {new.origin.partition(":")[0] for _, new in done if new.forward}
+    undone = {new.origin.partition(":")[0] for _, new in done if not new.forward}
+    undone.update(target.change_id for target, _ in done)
+    actor.db.run(_MARK, {"ids": redone, "undone_by": None})
+    actor.db.run(_MARK, {"ids": undone, "undone_by": change.id})
+    return UndoReport(len(done), kept)
+
+
+class _StartOver(Exception):
+    pass
+
+
+class _Undoing:
+    """Reverts entries newest first, then checks the result as a whole.
+
+    Rows are sound only once all their companions are back (a task and its subtasks, say), so
+    an entry that fails the check is set aside and the rest are tried again without it.
+    """
+
+    def __init__(self, change: Change, targets: Sequence[Entry]) -> None:
+        self._change = change
+        self._actor = change.actor
+        self._targets = targets
+        self._set_aside: dict[Entry, str] = {}
+        self._stored: dict[str, list[Entry]] = defaultdict(list)
+        self._makers: dict[str, tuple[str, str | None]] = {}
+        self._reverts: dict[str, list[Entry]] = defaultdict(list)
+        self.stayed: list[tuple[Entry, str]] = []
+        since = min((entry.seq for entry in targets), default=0)
+        for row in self._actor.all(_SINCE, ids={e.subject.id for e in targets}, since=since):
+            self._stored[row.row_id].append(Entry.restore(row._asdict()))
+            self._makers[row.change_id] = (row.user_id, row.connection_id)
+
+    def settle(self) -> list[tuple[Entry, Entry]]:
+        """Each entry that was taken back, with the entry that did it."""
+        while True:
+            self.stayed = list(self._set_aside.items())
+            self._reverts.clear()
+            try:
+                with self._change.attempt():
+                    done = [pair for target in self._targets if (pair := self._try(target))]
+                    self._check(done)
+                return done
+            except _StartOver:
+                continue
+
+    def _try(self, target: Entry) -> tuple[Entry, Entry] | None:
+        if target in self._set_aside:
+            return None
+        written = self._change.entries
+        before = len(written)
+        try:
+            with self._change.attempt():
+                self._revert(target)
+        except Problem as problem:
+            self.stayed.append((target, problem.message))
+        if len(written) == before:
+            return None
+        new = written[-1]
+        new.root, new.forward = target.origin, not target.forward
+        new.private_to = new.private_to or target.private_to
+        self._reverts[new.row_id].append(new)
+        return target, new
+
+    def _check(self, done: Sequence[tuple[Entry, Entry]]) -> None:
+        failed = {}
+        for target, new in done:
+            if row := writing.current_row(self._actor.db, new.kind, new.row_id):
+                try:
+                    new.kind.check(self._actor, row, new.old or dict.fromkeys(row))
+                except Problem as problem:
+                    failed[target] = problem.message
+        if failed:
+            self._set_aside |= failed
+            raise _StartOver
+
+    def _revert(self, target: Entry) -> None:
+        kind, row = target.kind, writing.current_row(self._actor.db, target.kind, target.row_id)
+        if not kind.undoable:
+            raise Refused(f"A change to a {kind.noun} cannot be undone.")
+        if target.new is None:
+            if row is None:
+                self._require(target, ["id"])
+                writing.insert(kind, id=target.row_id, **target.values)
+        elif target.old is None:
+            if row is not None and not row.get("trashed_at"):
+                self._take_away(target, row)
+        elif row is None:
+            raise Conflict(f"The {kind.noun} has been removed since.")
+        else:
+            self._put_back(target, target.old, row)
+
+    def _take_away(self, target: Entry, row: Values) -> None:
+        self._require(target, ["id"])
+        self._refuse_if_in_use(target, row)
+        if "trashed_at" in row:
+            writing.update(target.kind, target.row_id, trashed_at=self._actor.now)
+        else:
+            writing.delete(target.kind, target.row_id)
+
+    def _refuse_if_in_use(self, target: Entry, row: Values) -> None:
+        kind, maker = target.kind, self._makers[target.change_id]
+        for column in row.keys() - {"trashed_at"}:
+            later = self._standing_since(target, column)
+            if any(self._makers.get(entry.change_id, maker) != maker for entry in later):
+                raise Conflict(f"The {kind.noun} stayed, because someone else has changed it.")
+        if why := kind.in_use(self._actor, row):
+            raise Conflict(f"The {kind.noun} stayed, because {why}.")
+
+    def _put_back(self, target: Entry, old: Values, row: Values) -> None:
+        kind = target.kind
+        overwritten = {column for column in old if self._standing_since(target, column)}
+        for group in kind.coupled:
+            if group & overwritten:
+                overwritten |= group
+        free = {column: value for column, value in old.items() if column not in overwritten}
+        self._require(target, free)
+        if free.get("trashed_at"):
+            self._refuse_if_in_use(target, row)
+        writing.update(kind, target.row_id, **free)
+        if len(free) < len(old):
+            names = [f.label for name, f in kind.fields.items() if name in old.keys() - free.keys()]
+            what = ", ".join(names) or f"The {kind.noun}"
+            self.stayed.append((target, f"{what} stayed, because of a later change."))
+
+    def _standing_since(self, target: Entry, column: str) -> list[Entry]:
+        """Later writes to the column. One that was undone cancels out with its undo."""
+        place = (target.seq, target.position)
+        later = [e for e in self._stored[target.row_id] if (e.seq, e.position) > place]
+        standing: dict[str, Entry] = {}
+        for entry in later + self._reverts[target.row_id]:
+            if entry.is_update and column in entry.values and not standing.pop(entry.origin, None):
+                standing[entry.origin] = entry
+        return list(standing.values())
+
+    def _require(self, target: Entry, columns: Iterable[str]) -> None:
+        """The undoer needs what it takes to make the same write by hand."""
+        kind, names = target.kind, set(columns)
+        shown = [kind.fields[name] for name in names & kind.fields.keys()]
+        needed = {f.permission or kind.permission for f in shown}
+        project_id = self._change.locate(target.subject).project_id
+        overrides: Overrides = self._actor.value(_OVERRIDES, id=project_id)
+        for permission in needed or ({kind.permission} if names else set()):
+            if permission is None:
+                self._actor.require_admin(f"undo a change to a {kind.noun}")
+            else:
+                self._actor.require(permission, overrides)

@@ -1,0 +1,1 @@
+"""The Model Context Protocol endpoint: `routes` speaks HTTP, `protocol` and `methods` JSON-RPC."""

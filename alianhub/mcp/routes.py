@@ -1,0 +1,173 @@
+"""POST /mcp and its manifest."""
+
+import logging
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs
+
+import orjson
+from flask import Blueprint, Request, Response
+from flask.globals import request_ctx
+
+from alianhub.access.actor import Actor
+from alianhub.agents.connections import authenticate, connection_of
+from alianhub.agents.tool import CLOSING, NEVER
+from alianhub.edge import guards
+from alianhub.edge.context import current_install
+from alianhub.edge.guards import json_response
+from alianhub.errors import Invalid, Problem, Refused, SignedOut, TooLarge, TooMany
+from alianhub.mcp import methods, protocol
+from alianhub.mcp.protocol import INVALID_REQUEST, RpcError
+from alianhub.storage.database import Transaction
+from alianhub.storage.install import Install
+from alianhub.tools.listing import Audience, Narrowing
+
+blueprint = Blueprint("mcp", __name__)
+log = logging.getLogger(__name__)
+
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "POST",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, MCP-Protocol-Version, "
+    "Mcp-Method, Mcp-Name, Mcp-Session-Id, Last-Event-ID, companyid",
+    "Access-Control-Max-Age": "3600",
+}
+
+
+@blueprint.route("/mcp", methods=["POST", "GET", "DELETE", "OPTIONS"], strict_slashes=False)
+def endpoint() -> Response:
+    install, request = current_install(), request_ctx.request
+    host, origin = request.environ.get("HTTP_HOST", ""), request.environ.get("HTTP_ORIGIN")
+    try:
+        guards.require_own_host(install.settings, host)
+        if origin is not None and not guards.is_allowed_origin(install.settings, origin, host):
+            raise Refused("That origin may not call this server.", "See CORS_ALLOWED_ORIGINS.")
+    except Refused as refusal:
+        return _failure(RpcError(INVALID_REQUEST, refusal.sentence, 403))
+
+    if request.method == "OPTIONS":
+        response = Response(status=204, headers=_PREFLIGHT)
+    else:
+        response = _Exchange(install, request).respond()
+    if origin is not None:
+        response.headers["Access-Control-Allow-Origin"] = origin
+        response.headers["Access-Control-Expose-Headers"] = "WWW-Authenticate, Retry-After"
+        response.headers["Vary"] = "Origin"
+    return response
+
+
+@blueprint.get("/mcp/manifest")
+def manifest() -> Response:
+    install, request = current_install(), request_ctx.request
+    try:
+        guards.require_own_host(install.settings, request.environ.get("HTTP_HOST", ""))
+        guards.spend_allowance(install, str(request.remote_addr))
+    except TooMany as problem:
+        return guards.busy_response(problem)
+    except Refused as refusal:
+        return json_response({"status": False, "message": refusal.sentence}, 403)
+    data = {
+        "protocolVersion": protocol.MODERN_VERSION,
+        "supportedVersions": protocol.VERSIONS,
+        "tools": methods.encoded_tools(Audience.widest(install.settings)),
+        "never": [*NEVER, CLOSING],
+    }
+    return json_response({"status": True, "data": data})
+
+
+class _Address(NamedTuple):
+    narrowing: Narrowing
+    workspace_id: str | None
+
+
+@lru_cache(maxsize=256)
+def _read_address(query_string: str) -> _Address:
+    query = {name.lower(): ",".join(values) for name, values in parse_qs(query_string).items()}
+    if query.keys() & {"token", "access_token", "authorization", "api_key", "apikey"}:
+        raise Invalid("Send the token in the Authorization header, never in the address.")
+    readonly = query.get("readonly", "0").lower() not in ("0", "false", "no", "off")
+    toolsets = frozenset(filter(None, map(str.strip, query.get("toolsets", "").split(","))))
+    return _Address(Narrowing(toolsets, readonly), query.get("companyid"))
+
+
+class _Exchange:
+    """One request and its answer, in the order in which the specification checks things."""
+
+    def __init__(self, install: Install, request: Request) -> None:
+        self._install = install
+        self._request = request
+        self._document: Any = None
+        self._unreadable: RpcError | None = None
+
+    def respond(self) -> Response:
+        # Read first: a slow sender must not hold a transaction open.
+        self._read_body()
+        request_id = protocol.readable_id(self._document)
+        try:
+            with self._install.database.transaction() as db:
+                return self._answer(db)
+        except RpcError as error:
+            return _failure(error, request_id)
+        except TooMany as problem:
+            return guards.busy_response(problem)
+        except SignedOut as problem:
+            response = _failure(RpcError(protocol.UNAUTHORIZED, problem.message, 401), request_id)
+            presented = ', error="invalid_token"' if self._token() else ""
+            response.headers["WWW-Authenticate"] = f'Bearer realm="alianhub-mcp"{presented}'
+            return response
+        except Problem as problem:
+            return _failure(RpcError(INVALID_REQUEST, problem.sentence, 400), request_id)
+        except Exception:
+            log.exception("An MCP call failed")
+            message = "The server failed. Retry with the same requestId, or tell whoever runs it."
+            return _failure(RpcError(protocol.INTERNAL_ERROR, message), request_id)
+
+    def _read_body(self) -> None:
+        try:
+            self._document = guards.read_json(self._request)
+        except TooLarge as problem:
+            self._unreadable = RpcError(INVALID_REQUEST, problem.message, 413)
+        except Invalid as problem:
+            self._unreadable = RpcError(protocol.PARSE_ERROR, problem.message, 400)
+
+    def _answer(self, db: Transaction) -> Response:
+        environ = self._request.environ
+        address = _read_address(environ.get("QUERY_STRING", ""))
+        actor = self._authenticate(db)
+        named = (address.workspace_id, environ.get("HTTP_COMPANYID"))
+        if any(workspace_id not in (None, actor.workspace_id) for workspace_id in named):
+            raise RpcError(protocol.WRONG_WORKSPACE, "The token is for another workspace.", 403)
+        if self._request.method != "POST":
+            response = _failure(RpcError(INVALID_REQUEST, "Use POST; there is no stream.", 405))
+            response.headers["Allow"] = "POST"
+            return response
+        if self._unreadable:
+            raise self._unreadable
+
+        message = protocol.read_message(self._document, environ)
+        if message is None:
+            return Response(status=202)
+        answer = methods.answer(methods.Call(actor, message, address.narrowing))
+        if message.method == methods.LISTEN:
+            events = map(orjson.dumps, (methods.acknowledgement(message), answer))
+            body = b"".join(b"event: message\ndata: %b\n\n" % event for event in events)
+            return Response(body, content_type="text/event-stream")
+        return json_response(answer)
+
+    def _token(self) -> str:
+        scheme, _, token = self._request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+        return str(token.strip()) if scheme.lower() == "bearer" else ""
+
+    def _authenticate(self, db: Transaction) -> Actor:
+        try:
+            if not (token := self._token()):
+                raise SignedOut("Send a token as Authorization: Bearer <token>.")
+            actor = authenticate(self._install, db, token)
+        except SignedOut:
+            guards.spend_allowance(self._install, str(self._request.remote_addr))
+            raise
+        guards.spend_allowance(self._install, connection_of(actor).id)
+        return actor
+
+
+def _failure(error: RpcError, request_id: protocol.RequestId | None = None) -> Response:
+    return json_response(error.answer(request_id), error.status)

@@ -1,0 +1,1 @@
+"""The engine, the tables by area, and the scratch store."""

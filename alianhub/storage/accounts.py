@@ -1,0 +1,42 @@
+"""People, across all workspaces."""
+
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column, validates
+
+from alianhub.storage.base import CLUSTERED, CreatedAt, Id, Model, folded_copy, refers_to, table_of
+from alianhub.storage.types import SortKey, fold
+
+
+class User(Model):
+    __tablename__ = "users"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    folded: Mapped[str] = folded_copy("name")
+    email: Mapped[str] = mapped_column(unique=True)
+    time_zone: Mapped[str | None]
+    owns_instance: Mapped[bool] = mapped_column(default=False)
+    password_hash: Mapped[str]
+    created_at: Mapped[CreatedAt]
+
+    @validates("name")
+    def _keep_folded(self, _key: str, name: str) -> str:
+        self.folded = fold(name)
+        return name
+
+
+class SignIn(Model):
+    """One signed-in browser. Deleting the row signs it out."""
+
+    __tablename__ = "sign_ins"
+
+    secret_hash: Mapped[str] = mapped_column(SortKey, primary_key=True)
+    user_id: Mapped[str] = refers_to("users", index=True)
+    workspace_id: Mapped[str] = refers_to("workspaces")
+    expires_at: Mapped[datetime]
+
+
+users = table_of(User)
+sign_ins = table_of(SignIn)

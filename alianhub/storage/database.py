@@ -1,0 +1,203 @@
+"""Transactions: a snapshot while reading, and a lock from the first write to the commit."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import MappingProxyType, TracebackType
+from typing import Any, Self
+
+from sqlalchemy import Connection, Engine, Executable
+from sqlalchemy.orm import Session
+
+from alianhub.errors import Conflict
+from alianhub.storage.engine import Unlock, prepare_engine
+from alianhub.storage.query import Params, Query, Row
+
+NO_PARAMS: Params = MappingProxyType({})
+Statement = Query | Executable
+
+
+class Database:
+    def __init__(self, engine: Engine, *, durable: bool = True) -> None:
+        self.engine = engine
+        self.dialect = engine.dialect
+        self.driver = engine.dialect.loaded_dbapi
+        self.locking = prepare_engine(engine, durable=durable)
+        self._thread = threading.local()
+
+    def transaction(self) -> "Transaction":
+        return Transaction(self)
+
+    def link(self) -> tuple[Connection, Any]:
+        """This thread's connection, and a cursor on it."""
+        link: tuple[Connection, Any] | None = getattr(self._thread, "link", None)
+        if link is None:
+            connection = self.engine.connect()
+            link = self._thread.link = (connection, connection.connection.cursor())
+        return link
+
+    def disconnect(self) -> None:
+        """Drop this thread's connection: before a fork, or when it has broken."""
+        if link := getattr(self._thread, "link", None):
+            self._thread.link = None
+            link[0].invalidate()
+
+    def send(self, sql: str, params: Any = ()) -> Any:
+        """Run a statement outside any transaction, reconnecting if the server has restarted."""
+        try:
+            return self.link()[1].execute(sql, params)
+        except self.driver.OperationalError:
+            self.disconnect()
+            return self.link()[1].execute(sql, params)
+
+
+class Transaction:
+    """Begins with its first statement. As a context manager, commits unless an error escapes."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.dialect = database.dialect
+        self._cursor: Any = None
+        self._unlock: Unlock | None = None
+        self._session: Session | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        if kind is None:
+            self.commit()
+        else:
+            self.rollback()
+
+    def all(self, statement: Statement, params: Params = NO_PARAMS) -> list[Row]:
+        if not isinstance(statement, Query):
+            return list(self.connection.execute(statement, params))
+        plan = statement.plan(self.dialect)
+        cursor = self._cursor or self._begin()
+        return plan.rows(cursor.execute(plan.sql, plan.bind(params)).fetchall())
+
+    def one(self, statement: Statement, params: Params = NO_PARAMS) -> Row | None:
+        rows = self.all(statement, params)
+        return rows[0] if rows else None
+
+    def value(self, statement: Statement, params: Params = NO_PARAMS) -> Any:
+        rows = self.all(statement, params)
+        return rows[0][0] if rows else None
+
+    def run(self, statement: Statement, params: Params = NO_PARAMS) -> int:
+        """Run a write, and return how many rows it changed."""
+        self._require_writing()
+        if not isinstance(statement, Query):
+            return self.connection.execute(statement, params).rowcount
+        plan = statement.plan(self.dialect)
+        try:
+            return int(self._cursor.execute(plan.sql, plan.bind(params)).rowcount)
+        except self.database.driver.IntegrityError as error:
+            raise Conflict("That clashes with something that already exists.") from error
+
+    def run_many(self, query: Query, rows: Iterable[Params]) -> None:
+        self._require_writing()
+        plan = query.plan(self.dialect)
+        self._cursor.executemany(plan.sql, map(plan.bind, rows))
+
+    @property
+    def connection(self) -> Connection:
+        if self._cursor is None:
+            self._begin()
+        return self.database.link()[0]
+
+    @property
+    def orm(self) -> Session:
+        """For accounts and credentials. Workspace data is written through the journal."""
+        if self._session is None:
+            self._session = Session(self.connection, join_transaction_mode="rollback_only")
+        return self._session
+
+    @property
+    def writing(self) -> bool:
+        return self._unlock is not None
+
+    def start_writing(self, scope: str) -> None:
+        """Wait for the turn to write `scope`: a workspace's id, or a name such as "accounts".
+
+        This ends the snapshot, so read again whatever a decision will rest on.
+        """
+        if self._unlock is None:
+            if self._cursor is None:
+                self._begin()  # Finds a broken connection while it is still safe to replace.
+            self.commit()
+            cursor = self.database.link()[1]
+            self._unlock = self.database.locking.begin_writing(cursor)
+            self._cursor = cursor
+        self.database.locking.lock(self._cursor, scope)
+
+    @contextmanager
+    def savepoint(self) -> Iterator["Savepoint"]:
+        """What the block writes is rolled back unless it calls `keep()` and ends without error."""
+        self._require_writing()
+        savepoint, cursor = Savepoint(), self._cursor
+        cursor.execute("SAVEPOINT trial")
+        try:
+            yield savepoint
+        except BaseException:
+            savepoint.kept = False
+            raise
+        finally:
+            if not savepoint.kept:
+                cursor.execute("ROLLBACK TO trial")
+            cursor.execute("RELEASE trial")
+
+    def update_statistics(self) -> None:
+        """Tell the query planner what the tables hold, after adding many rows."""
+        self._require_writing()
+        self._cursor.execute("ANALYZE")
+
+    def commit(self) -> None:
+        if self._cursor is None:
+            return
+        try:
+            if self._session is not None:
+                if self._session.new or self._session.dirty or self._session.deleted:
+                    self._require_writing()
+                self._session.flush()
+            self._cursor.execute("COMMIT")
+        except BaseException:
+            self.rollback()
+            raise
+        self._end()
+
+    def rollback(self) -> None:
+        if self._cursor is None:
+            return
+        try:
+            self._cursor.execute("ROLLBACK")
+        except self.database.driver.Error:
+            self.database.disconnect()
+        finally:
+            self._end()
+
+    def _begin(self) -> Any:
+        self._cursor = self.database.send(self.database.locking.begin_reading)
+        return self._cursor
+
+    def _end(self) -> None:
+        session, unlock = self._session, self._unlock
+        self._cursor = self._session = self._unlock = None
+        if unlock is not None:
+            unlock()
+        if session is not None:
+            session.close()
+
+    def _require_writing(self) -> None:
+        if self._unlock is None:
+            raise RuntimeError("Call start_writing() before a write")
+
+
+class Savepoint:
+    kept = False
+
+    def keep(self) -> None:
+        self.kept = True

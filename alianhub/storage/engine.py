@@ -1,0 +1,103 @@
+"""How each database is opened, and how its transactions begin and lock."""
+
+import fcntl
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from sqlalchemy import URL, Engine, NullPool, event, make_url
+
+from alianhub.errors import Invalid
+from alianhub.settings import Settings
+
+Unlock = Callable[[], None]
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return sqlite_url(settings.alianhub_data_dir / "alianhub.db")
+    if not settings.database_url.startswith(("postgres://", "postgresql://", "postgresql+")):
+        raise Invalid("DATABASE_URL must start with postgresql://, or be unset to use SQLite.")
+    return make_url(settings.database_url).set(drivername="postgresql+psycopg")
+
+
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path.resolve()))
+
+
+def engine_options(url: URL) -> dict[str, Any]:
+    # Each thread keeps one connection and sends its own BEGIN, so no pool and no implicit
+    # transactions: under sqlite3's implicit ones, a savepoint escapes a rollback.
+    options = {"poolclass": NullPool, "isolation_level": "AUTOCOMMIT", "hide_parameters": True}
+    if url.get_backend_name() == "sqlite":
+        driver = {"timeout": 30, "cached_statements": 512, "check_same_thread": False}
+        return {**options, "paramstyle": "named", "connect_args": driver}
+    return {**options, "connect_args": {"connect_timeout": 10, "client_encoding": "utf8"}}
+
+
+class Locking(Protocol):
+    begin_reading: str
+
+    def begin_writing(self, cursor: Any) -> Unlock: ...
+
+    def lock(self, cursor: Any, scope: str) -> None: ...
+
+
+def prepare_engine(engine: Engine, *, durable: bool) -> Locking:
+    if engine.dialect.name != "sqlite":
+        return _PostgresLocking()
+    locking = _SqliteLocking(f"{engine.url.database}.lock")
+
+    @event.listens_for(engine, "connect")
+    def set_pragmas(connection: Any, _record: object) -> None:
+        if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+            # The switch does not wait for other connections, as ordinary writes do.
+            unlock = locking.take_turn()
+            connection.execute("PRAGMA journal_mode=WAL")
+            unlock()
+        connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+        connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA temp_store=MEMORY")
+        connection.execute(f"PRAGMA cache_size=-{8000 if durable else 1000}")
+
+    return locking
+
+
+class _SqliteLocking:
+    """Writers queue on a file lock. SQLite's own wait polls, and can starve one of them."""
+
+    begin_reading = "BEGIN"
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def take_turn(self) -> Unlock:
+        # flock belongs to the open file, so it orders threads as well as processes.
+        file = open(self._path, "ab", buffering=0)  # noqa: SIM115
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return file.close
+
+    def begin_writing(self, cursor: Any) -> Unlock:
+        unlock = self.take_turn()
+        try:
+            cursor.execute("BEGIN IMMEDIATE")
+        except BaseException:
+            unlock()
+            raise
+        return unlock
+
+    def lock(self, cursor: Any, scope: str) -> None:
+        """The one writer already holds everything."""
+
+
+class _PostgresLocking:
+    """Writers of one scope take turns, and each statement sees what the last one committed."""
+
+    begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
+    def begin_writing(self, cursor: Any) -> Unlock:
+        cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+        return lambda: None
+
+    def lock(self, cursor: Any, scope: str) -> None:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", (scope,))

@@ -1,0 +1,164 @@
+"""Core statements compiled once, and the few SQL forms that the two databases spell apart."""
+
+from collections import namedtuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, cast
+
+import orjson
+from sqlalchemy import (
+    Boolean,
+    ClauseElement,
+    ColumnElement,
+    Dialect,
+    Table,
+    Text,
+    TypeDecorator,
+    bindparam,
+    insert,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType
+
+# A named tuple whose fields are the statement's columns.
+Row = Any
+Params = Mapping[str, Any]
+
+
+class Query:
+    """A statement that is compiled once and then run straight on the driver.
+
+    Building and executing a statement costs several times what SQLite spends answering it.
+    Pass a function in place of the statement when building must wait for later imports.
+    """
+
+    def __init__(self, source: ClauseElement | Callable[[], ClauseElement]) -> None:
+        self._source = source
+        self._plans: dict[str, Plan] = {}
+
+    def plan(self, dialect: Dialect) -> "Plan":
+        plan = self._plans.get(dialect.name)
+        if plan is None:
+            source = self._source
+            statement = source if isinstance(source, ClauseElement) else source()
+            plan = self._plans[dialect.name] = Plan(statement, dialect)
+        return plan
+
+
+class Plan:
+    """One statement's SQL for one database, with the conversions of its column types."""
+
+    def __init__(self, statement: ClauseElement, dialect: Dialect) -> None:
+        compiled = cast(SQLCompiler, statement.compile(dialect=dialect))
+        if compiled.post_compile_params:
+            raise TypeError("A Query cannot expand a list; use one_of() in place of in_()")
+        self.sql = str(compiled)
+        self._constants: dict[str, Any] = {}
+        self._encoders: dict[str, Callable[[Any], Any]] = {}
+        for bind, name in compiled.bind_names.items():
+            if not bind.required:
+                self._constants[name] = bind.effective_value
+            if encode := bind.type.dialect_impl(dialect).bind_processor(dialect):
+                self._encoders[name] = encode
+        columns = getattr(statement, "exported_columns", {})
+        names = list(columns.keys())
+        self._row = partial(tuple.__new__, namedtuple("Row", names, rename=True))
+        self._decoders = [
+            (position, decode)
+            for position, column in enumerate(columns.values())
+            if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
+        ]
+
+    def bind(self, params: Params) -> dict[str, Any]:
+        values = {**self._constants, **params}
+        for name, encode in self._encoders.items():
+            if values[name] is not None:
+                values[name] = encode(values[name])
+        return values
+
+    def rows(self, fetched: list[Sequence[Any]]) -> list[Row]:
+        if not self._decoders:
+            return list(map(self._row, fetched))
+        rows = []
+        for raw in fetched:
+            values = list(raw)
+            for position, decode in self._decoders:
+                if values[position] is not None:
+                    values[position] = decode(values[position])
+            rows.append(self._row(values))
+        return rows
+
+
+def parameters(table: Table, names: Sequence[str] = ()) -> dict[str, Any]:
+    """A parameter for each named column, or for all, to pass to `values()`."""
+    return {name: bindparam(name, type_=table.c[name].type) for name in names or table.c.keys()}
+
+
+@cache
+def insert_into(table: Table) -> Query:
+    """Insert one row; the parameters are all of the table's columns."""
+    return Query(insert(table).values(parameters(table)))
+
+
+def with_defaults(table: Table, values: Params) -> dict[str, Any]:
+    """A whole row: the given values, and each other column's default."""
+    fixed, computed = _defaults(table)
+    row = {**fixed, **values}
+    for name, compute in computed:
+        if name not in values:
+            row[name] = compute(None)
+    return row
+
+
+@cache
+def _defaults(table: Table) -> tuple[dict[str, Any], list[tuple[str, Callable[[None], Any]]]]:
+    given = {column.name: getattr(column.default, "arg", None) for column in table.c}
+    return given, [(name, default) for name, default in given.items() if callable(default)]
+
+
+def upsert(dialect: Dialect, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def one_of(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """`column IN (…)` for a parameter that holds a list of strings, of any length."""
+    return _OneOf(column, bindparam(parameter, type_=_StringList())).as_comparison(1, 2)
+
+
+def contains(text: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """Whether `text` holds the parameter, taken literally."""
+    return _Contains(text, bindparam(parameter, type_=Text)).as_comparison(1, 2)
+
+
+class _StringList(TypeDecorator[Any]):
+    impl = NullType
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return orjson.dumps(list(value)).decode() if dialect.name == "sqlite" else list(value)
+
+
+class _OneOf(FunctionElement[bool]):
+    inherit_cache = True
+    type = Boolean()
+    spellings = {  # noqa: RUF012
+        "sqlite": "({} IN (SELECT value FROM json_each({})))",
+        "postgresql": "({} = ANY({}::text[]))",
+    }
+
+
+class _Contains(FunctionElement[bool]):
+    inherit_cache = True
+    type = Boolean()
+    spellings = {"sqlite": "(instr({}, {}) > 0)", "postgresql": "(strpos({}, {}) > 0)"}  # noqa: RUF012
+
+
+@compiles(_OneOf)
+@compiles(_Contains)
+def _spell(element: _OneOf | _Contains, compiler: SQLCompiler, **options: Any) -> str:
+    operands = (compiler.process(clause, **options) for clause in element.clauses)
+    return element.spellings[compiler.dialect.name].format(*operands)

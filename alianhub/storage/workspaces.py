@@ -1,0 +1,49 @@
+"""Workspaces, their roles and their seats."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from alianhub.storage.base import CLUSTERED, CreatedAt, Id, Model, Strings, refers_to, table_of
+
+
+class Workspace(Model):
+    __tablename__ = "workspaces"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    # The sequence number of the newest change.
+    head: Mapped[int] = mapped_column(BigInteger, default=0)
+    agents_paused: Mapped[bool] = mapped_column(default=False)
+    check_before_done: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[CreatedAt]
+
+
+class Role(Model):
+    __tablename__ = "roles"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    workspace_id: Mapped[str] = refers_to("workspaces", index=True)
+    kind: Mapped[str]
+    name: Mapped[str]
+    permissions: Mapped[Strings]
+
+
+class Member(Model):
+    __tablename__ = "members"
+    __table_args__ = (Index(None, "workspace_id", "user_id", unique=True), CLUSTERED)
+
+    id: Mapped[Id]
+    workspace_id: Mapped[str] = refers_to("workspaces")
+    user_id: Mapped[str] = refers_to("users", index=True)
+    role_id: Mapped[str] = refers_to("roles")
+    removed_at: Mapped[datetime | None]
+    created_at: Mapped[CreatedAt]
+
+
+workspaces = table_of(Workspace)
+roles = table_of(Role)
+members = table_of(Member)

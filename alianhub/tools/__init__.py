@@ -1,0 +1,1 @@
+"""The tools, one module for each area. Importing a module registers its tools."""

@@ -1,0 +1,155 @@
+"""Finding and reading tasks."""
+
+import re
+from typing import Annotated, Any, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from alianhub.access.actor import Actor
+from alianhub.access.permissions import Scope
+from alianhub.agents.freshness import stamp_listed, stamp_read
+from alianhub.agents.tool import manages, never_available
+from alianhub.storage.query import Row
+from alianhub.tools.paging import More, Paged, page
+from alianhub.tools.registry import tool
+from alianhub.tools.tasks.rows import OnTask, TaskRow, task_rows
+from alianhub.work.comments import comments_of
+from alianhub.work.inputs import Name
+from alianhub.work.tasks.brief import acceptance_criteria, brief_of, goal_of
+from alianhub.work.tasks.finding import TaskFilter, find_task, next_tasks, search_tasks
+
+THREAD_LENGTH = 12
+
+_AGREEMENT = re.compile(r"\b(agreed|approved|confirmed|decided|decision|go with|lgtm|settled)\b")
+
+
+class Tasks(More):
+    tasks: list[TaskRow]
+
+
+def listed(actor: Actor, rows: list[Row], more: More) -> Tasks:
+    stamp_listed(actor, rows)
+    return {"tasks": task_rows(actor, rows), **more}
+
+
+class NextArguments(Paged):
+    project_id: Name | None = None
+    limit: Annotated[int, Field(ge=1, le=100)] = 5
+
+
+@tool(
+    "tasks.next",
+    "The person's own open tasks, by priority and then due date.",
+    scope=Scope.TASKS_READ,
+    toolset="core",
+)
+def tasks_next(actor: Actor, args: NextArguments) -> Tasks:
+    def fetch(after: str | None, limit: int) -> list[Row]:
+        return next_tasks(actor, args.project_id, after or "", limit)
+
+    return listed(actor, *page(actor, args, fetch, lambda task: task.urgency))
+
+
+class SearchArguments(Paged, TaskFilter):
+    limit: Annotated[int, Field(ge=1, le=50)] = 10
+
+
+@tool(
+    "tasks.search",
+    "Find tasks, last changed first. query matches a key or part of a title; sprintId is a list.",
+    scope=Scope.TASKS_READ,
+    toolset="core",
+    managing_arguments=("assignee_id", "due_from", "due_to"),
+)
+def tasks_search(actor: Actor, args: SearchArguments) -> Tasks:
+    def fetch(before: list[Any] | None, limit: int) -> list[Row]:
+        return search_tasks(actor, args, before, limit)
+
+    return listed(actor, *page(actor, args, fetch, lambda task: (task.version, task.id)))
+
+
+class Link(TypedDict):
+    kind: str
+    url: str
+    label: str
+    linkId: NotRequired[str]
+
+
+class Relation(TypedDict):
+    type: str
+    taskId: str
+    key: str
+    title: str
+    status: str
+
+
+class Remark(TypedDict):
+    at: str
+    by: str
+    byType: str
+    decision: bool
+    open: bool
+    text: str
+
+
+class TaskBrief(TaskRow):
+    url: str
+    goal: str | None
+    description: str
+    acceptanceCriteria: list[str]
+    checklist: list[dict[str, Any]]
+    relations: list[Relation]
+    links: list[Link]
+    linkedDocs: list[dict[str, str]]
+    thread: list[Remark]
+    commentCount: int
+    unchecked: bool
+    youMayNot: list[str]
+
+
+@tool(
+    "task.get",
+    "One task as a brief: goal, description, acceptance criteria, links, docs and the last "
+    f"{THREAD_LENGTH} comments. Read it before you work on the task.",
+    scope=Scope.TASKS_READ,
+    toolset="core",
+)
+def task_get(actor: Actor, args: OnTask) -> TaskBrief:
+    task = find_task(actor, args.task_id)
+    brief = brief_of(actor, task)
+    thread = comments_of(actor, task, THREAD_LENGTH) if brief.comment_count else []
+    links: list[Link] = [{"kind": k.kind, "url": k.url, "label": k.label} for k in brief.links]
+    if manages(actor):
+        for link, row in zip(links, brief.links, strict=True):
+            link["linkId"] = row.id
+    stamp_read(actor, task)
+    return {
+        **task_rows(actor, [task])[0],
+        "url": f"{actor.settings.web_address}/tasks/{task.id}",
+        "goal": goal_of(brief.description),
+        "description": brief.description,
+        "acceptanceCriteria": acceptance_criteria(brief),
+        "checklist": brief.checklist,
+        "relations": [
+            {"type": kind, "taskId": t.id, "key": t.key, "title": t.title, "status": t.status}
+            for kind, t in brief.relations
+        ],
+        "links": links,
+        "linkedDocs": [{"pageId": doc.id, "title": doc.title} for doc in brief.docs],
+        "thread": [_remark(actor, comment) for comment in reversed(thread)],
+        "commentCount": brief.comment_count,
+        "unchecked": brief.unchecked,
+        "youMayNot": never_available(actor),
+    }
+
+
+def _remark(actor: Actor, comment: Row) -> Remark:
+    return {
+        "at": actor.local(comment.created_at),
+        "by": comment.author,
+        "byType": "agent" if comment.agent_name else "person",
+        "decision": _AGREEMENT.search(comment.text.lower()) is not None,
+        "open": comment.text.rstrip().endswith("?"),
+        "text": comment.text,
+    }

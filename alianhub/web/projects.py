@@ -1,0 +1,97 @@
+"""The projects, and one project's tasks."""
+
+from typing import Annotated
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from alianhub.access.actor import Actor
+from alianhub.web.views import action, page, read_form, read_query, see_other
+from alianhub.work.inputs import Input
+from alianhub.work.lists import NewList, create_list, find_list, lists_of
+from alianhub.work.people import list_people, names_of
+from alianhub.work.projects import NewProject, create_project, find_project, list_projects
+from alianhub.work.statuses import statuses_of
+from alianhub.work.tasks.changing import create_task
+from alianhub.work.tasks.finding import TaskFilter, search_tasks
+from alianhub.work.tasks.inputs import NewTask
+
+blueprint = Blueprint("projects", __name__)
+
+PAGE_SIZE = 50
+
+
+class _ProjectsShown(Input):
+    query: Annotated[str, Field(max_length=100)] = ""
+    after_name: str = ""
+    after_id: str = ""
+
+
+class _TasksShown(TaskFilter):
+    before_version: Annotated[int, Field(ge=0, lt=2**62)] = 0
+    before_id: str | None = None
+
+
+@page(blueprint, "/projects")
+def index(actor: Actor) -> str:
+    shown = read_query(_ProjectsShown)
+    rows = list_projects(actor, shown.query, (shown.after_name, shown.after_id), PAGE_SIZE + 1)
+    return render_template(
+        "projects/index.html", projects=rows[:PAGE_SIZE], more=len(rows) > PAGE_SIZE
+    )
+
+
+@page(blueprint, "/projects/new")
+def new(actor: Actor) -> str:
+    return render_template("projects/new.html", people=list_people(actor))
+
+
+@action(blueprint, "/projects/new", form_on="projects.new")
+def create(actor: Actor) -> ResponseReturnValue:
+    project = create_project(actor, read_form(NewProject))
+    return see_other(url_for("projects.show", project_id=project.id))
+
+
+@page(blueprint, "/projects/<project_id>")
+def show(actor: Actor, project_id: str) -> str:
+    project = find_project(actor, project_id)
+    shown = read_query(_TasksShown, projectId=project.id)
+    before = (shown.before_version, shown.before_id) if shown.before_id else None
+    tasks = search_tasks(actor, shown, before, PAGE_SIZE + 1)
+    return render_template(
+        "projects/show.html",
+        project=project,
+        lists=lists_of(actor, project.id),
+        statuses=statuses_of(actor, project.id),
+        tasks=tasks[:PAGE_SIZE],
+        more=len(tasks) > PAGE_SIZE,
+        names=names_of(actor, (user_id for task in tasks for user_id in task.assignee_ids)),
+        shown=shown,
+    )
+
+
+@page(blueprint, "/lists/<list_id>")
+def show_list(actor: Actor, list_id: str) -> ResponseReturnValue:
+    found = find_list(actor, list_id)
+    return see_other(url_for("projects.show", project_id=found.project_id, sprintId=found.id))
+
+
+@action(blueprint, "/projects/<project_id>/tasks", form_on="projects.show")
+def add_task(actor: Actor, project_id: str) -> ResponseReturnValue:
+    project, list_id = find_project(actor, project_id), request.form.get("sprintId") or None
+    task = create_task(actor, project, list_id, read_form(NewTask))
+    flash(f"Added {task.key}.")
+    return see_other(url_for("projects.show", project_id=project.id, sprintId=list_id))
+
+
+@page(blueprint, "/projects/<project_id>/lists/new")
+def new_list(actor: Actor, project_id: str) -> str:
+    project = find_project(actor, project_id)
+    return render_template("projects/new_list.html", project=project, people=list_people(actor))
+
+
+@action(blueprint, "/projects/<project_id>/lists/new", form_on="projects.new_list")
+def add_list(actor: Actor, project_id: str) -> ResponseReturnValue:
+    list_id = create_list(actor, find_project(actor, project_id), read_form(NewList))
+    return see_other(url_for("projects.show_list", list_id=list_id))

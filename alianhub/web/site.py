@@ -1,0 +1,138 @@
+"""What holds for every page: cookies, CSRF, headers, the rate limit and error pages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from flask import Blueprint, Flask, Request, Response, g, render_template, request, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, current_user
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from werkzeug.exceptions import HTTPException
+
+from alianhub.edge import guards
+from alianhub.edge.context import current_install
+from alianhub.errors import Invalid, NotFound, Problem, SignedOut, TooLarge, TooMany
+from alianhub.settings import Settings
+from alianhub.web.templating import add_template_helpers
+from alianhub.web.views import Visitor, request_db, see_other
+from alianhub.work.accounts import SIGN_IN_LASTS, signed_in_person
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": f"{POLICY}; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+# Programs call these, with a token or with nothing; a cookie means nothing there.
+_COOKIELESS = ("/mcp", "/static/", "/healthz", "/.well-known/")
+
+
+class _PageSessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        if request.path.startswith(_COOKIELESS):
+            return None
+        return super().open_session(app, request)
+
+
+def add_pages(app: Flask, settings: Settings, blueprints: Iterable[Blueprint]) -> None:
+    https = settings.web_address.startswith("https:")
+    app.config.update(
+        SESSION_COOKIE_NAME="__Host-alianhub" if https else "alianhub",
+        SESSION_COOKIE_SECURE=https,
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=SIGN_IN_LASTS,
+        SEND_FILE_MAX_AGE_DEFAULT=365 * 86_400,
+        # A form left open overnight still works. The token alone decides, not the Referer too.
+        WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_SSL_STRICT=False,
+    )
+    app.session_interface = _PageSessions()
+    logins, csrf = LoginManager(app), CSRFProtect(app)
+    logins.session_protection = None
+    logins.user_loader(_load_visitor)
+    # Both extensions hook every request. Only pages need them, and pages ask for them below.
+    app.before_request_funcs[None].clear()
+    app.after_request_funcs[None].clear()
+
+    def admit() -> None:
+        install = current_install()
+        guards.require_own_host(install.settings, request.environ.get("HTTP_HOST", ""))
+        if request.method == "POST":
+            request.form  # noqa: B018 - read before a transaction begins, as senders can be slow.
+        signed_in = current_user.is_authenticated
+        guards.spend_allowance(
+            install, current_user.actor.user_id if signed_in else str(request.remote_addr)
+        )
+        if "\0" in request.path or any("\0" in "".join(v) for v in request.values.listvalues()):
+            raise Invalid("Text may not contain a NUL character.")
+        csrf.protect()
+
+    for blueprint in blueprints:
+        app.register_blueprint(blueprint)
+        app.before_request_funcs[blueprint.name].insert(0, admit)
+        app.after_request_funcs[blueprint.name].append(_secure)
+        app.teardown_request_funcs[blueprint.name].append(_end_transaction)
+    app.add_url_rule("/healthz", view_func=_health)
+    app.register_error_handler(Problem, _problem_page)
+    app.register_error_handler(HTTPException, _http_error_page)
+    add_template_helpers(app)
+
+
+def _load_visitor(secret: str) -> Visitor | None:
+    try:
+        return Visitor(secret, signed_in_person(current_install(), request_db(), secret))
+    except SignedOut:
+        return None
+
+
+def _secure(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def _end_transaction(_error: BaseException | None = None) -> None:
+    if db := g.pop("db", None):
+        db.rollback()
+
+
+def _health() -> Response:
+    current_install().database.send("SELECT 1").fetchall()
+    return guards.json_response({"status": "ok"})
+
+
+def _problem_page(problem: Problem) -> ResponseReturnValue:
+    if isinstance(problem, SignedOut):
+        wanted = request.full_path.removesuffix("?") if request.method == "GET" else None
+        return see_other(url_for("accounts.login", next=None if wanted == "/" else wanted))
+    if isinstance(problem, TooMany) and "text/html" not in request.headers.get("Accept", ""):
+        return guards.busy_response(problem)
+    headers = {"Retry-After": str(problem.retry_after)} if isinstance(problem, TooMany) else {}
+    return _error_page(problem.status, problem.message, problem.advice, headers)
+
+
+def _http_error_page(error: HTTPException) -> ResponseReturnValue:
+    if error.code == 413:
+        return _problem_page(TooLarge("A request may be at most 2 MiB."))
+    if error.code == 404:
+        return _problem_page(NotFound("Page"))
+    if isinstance(error, CSRFError):
+        advice = "Go back, copy what you typed, reload the page and send it again."
+        return _error_page(400, "This form has expired", advice, {})
+    allow = {name: value for name, value in error.get_headers() if name == "Allow"}
+    return _error_page(error.code or 500, error.name, error.description, allow)
+
+
+def _error_page(status: int, title: str, advice: str | None, headers: dict[str, Any]) -> Response:
+    # The page may be about a broken database, so it reads nothing, not even who is signed in.
+    _end_transaction()
+    g._login_user = None
+    html = render_template("error.html", status=status, title=title, advice=advice)
+    return _secure(Response(html, status, headers))

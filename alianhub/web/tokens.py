@@ -1,0 +1,43 @@
+"""My account, and its personal tokens."""
+
+from flask import Blueprint, flash, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from alianhub.access.actor import Actor
+from alianhub.access.permissions import SCOPE_GROUPS, Permission
+from alianhub.agents import tokens
+from alianhub.web.views import action, page, read_form, see_other
+from alianhub.work.projects import list_projects
+
+blueprint = Blueprint("tokens", __name__, url_prefix="/ai/accounts")
+
+
+@page(blueprint, "")
+def index(actor: Actor) -> str:
+    return render_template(
+        "tokens/index.html",
+        tokens=tokens.list_tokens(actor),
+        grants=tokens.offered_grants(actor.settings),
+        scope_groups=SCOPE_GROUPS,
+        projects=list_projects(actor) if actor.may(Permission.PROJECT_LIST) else [],
+    )
+
+
+@action(blueprint, "/tokens", form_on="tokens.index")
+def create(actor: Actor) -> str:
+    # Shown in the answer itself, so that the token never rests in a cookie or an address.
+    token = tokens.create_token(actor, read_form(tokens.NewToken))
+    return render_template("tokens/shown_once.html", token=token)
+
+
+@action(blueprint, "/tokens/<connection_id>/rotate", form_on="tokens.index")
+def rotate(actor: Actor, connection_id: str) -> str:
+    token = tokens.rotate_token(actor, connection_id)
+    return render_template("tokens/shown_once.html", token=token)
+
+
+@action(blueprint, "/tokens/<connection_id>/revoke", form_on="tokens.index")
+def revoke(actor: Actor, connection_id: str) -> ResponseReturnValue:
+    tokens.revoke_token(actor, connection_id)
+    flash("The token no longer works.")
+    return see_other(url_for("tokens.index"))

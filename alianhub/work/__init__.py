@@ -1,0 +1,1 @@
+"""What can be read and done. An operation takes the actor first, and never commits."""

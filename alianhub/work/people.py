@@ -1,0 +1,83 @@
+"""Finding members, and who is let in where."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import and_, bindparam, exists, or_, select
+
+from alianhub.access import visibility as sql
+from alianhub.access.actor import SEATS, Actor
+from alianhub.access.naming import Finder
+from alianhub.access.permissions import RoleKind
+from alianhub.access.things import PERSON
+from alianhub.errors import Invalid
+from alianhub.storage.accounts import users
+from alianhub.storage.projects import lists, projects
+from alianhub.storage.query import Query, Row, one_of
+from alianhub.storage.workspaces import members, roles
+
+_IS_ADMIN = or_(roles.c.kind == RoleKind.OWNER.value, roles.c.kind == RoleKind.ADMIN.value)
+_IN_PROJECT = sql.project_admits(users.c.id, _IS_ADMIN)
+_IN_LIST = (
+    exists()
+    .select_from(sql.LISTS)
+    .where(lists.c.id == bindparam("list_id"), _IN_PROJECT, sql.list_admits(users.c.id, _IS_ADMIN))
+)
+# Admins see everyone. Others, and connections kept to some projects, see their projects' people.
+_VISIBLE = or_(
+    users.c.id == sql.VIEWER,
+    and_(sql.VIEWER_IS_ADMIN, sql.VIEWER_IS_UNLIMITED),
+    exists().select_from(projects).where(sql.PROJECT_VISIBLE, _IN_PROJECT),
+)
+_MEMBERS = (
+    select(users.c.id, users.c.name, users.c.email, roles.c.kind.label("role"))
+    .select_from(SEATS)
+    .where(members.c.workspace_id == sql.VIEWER_WORKSPACE, members.c.removed_at.is_(None))
+)
+PEOPLE = _MEMBERS.where(_VISIBLE)
+
+_FINDER = Finder(
+    PERSON,
+    "person",
+    PEOPLE,
+    by_name=users.c.folded == bindparam("name"),
+    by_key=users.c.email == bindparam("email"),
+    read_key=lambda text: {"email": text.lower()} if "@" in text else None,
+    describe=lambda person: f"{person.name} ({person.email})",
+    advice='Use an active member\'s id, email address or full name, or "me".',
+)
+_ALL = Query(PEOPLE.order_by(users.c.folded))
+_OF_LIST = Query(_MEMBERS.where(_IN_LIST).order_by(users.c.folded))
+_AMONG_IN_LIST = Query(_MEMBERS.where(one_of(users.c.id, "ids"), _IN_LIST))
+_NAMES = Query(select(users.c.id, users.c.name).where(one_of(users.c.id, "ids")))
+
+
+def find_person(actor: Actor, text: str) -> Row:
+    return _FINDER.find(actor, actor.user_id if text.strip().lower() == "me" else text)
+
+
+def list_people(actor: Actor) -> list[Row]:
+    return actor.all(_ALL)
+
+
+def people_of_list(actor: Actor, list_id: str) -> list[Row]:
+    """Everyone who can open a list that the actor has opened."""
+    return actor.all(_OF_LIST, list_id=list_id)
+
+
+def admitted_to_list(actor: Actor, list_id: str, user_ids: Iterable[str]) -> set[str]:
+    return {row.id for row in actor.all(_AMONG_IN_LIST, list_id=list_id, ids=user_ids)}
+
+
+def find_assignees(actor: Actor, list_id: str, texts: Iterable[str]) -> list[str]:
+    """Ids of the people named, each of whom must be able to open the list."""
+    people = {person.id: person for person in (find_person(actor, text) for text in texts)}
+    admitted = admitted_to_list(actor, list_id, people) if people else set()
+    if outside := [person.name for person in people.values() if person.id not in admitted]:
+        raise Invalid(f"{', '.join(outside)} cannot open this task, so cannot be assigned to it.")
+    return list(people)
+
+
+def names_of(actor: Actor, user_ids: Iterable[str]) -> dict[str, str]:
+    """Names for ids taken from things that the actor can open."""
+    ids = set(user_ids)
+    return dict(actor.db.all(_NAMES, {"ids": ids})) if ids else {}

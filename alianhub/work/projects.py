@@ -1,0 +1,155 @@
+"""Projects: public to the workspace, or private to their people and its admins."""
+
+import re
+from functools import cache
+from itertools import chain, count
+from typing import Annotated
+
+from pydantic import Field as Limits
+from sqlalchemy import bindparam, or_, select, tuple_, union_all
+
+from alianhub import journal
+from alianhub.access import visibility as sql
+from alianhub.access.actor import Actor
+from alianhub.access.naming import Finder
+from alianhub.access.permissions import Permission
+from alianhub.access.things import PERSON, PROJECT
+from alianhub.errors import Conflict
+from alianhub.journal import Field, Kind, Values
+from alianhub.storage.docs import pages
+from alianhub.storage.projects import project_members, projects
+from alianhub.storage.query import Query, Row, contains
+from alianhub.storage.tasks import tasks
+from alianhub.storage.types import SortKey, fold
+from alianhub.work.inputs import AnyCase, BlankIsNull, Input, Name, NotBlank, OneLine
+from alianhub.work.lists import LIST_ROW
+from alianhub.work.people import find_person
+from alianhub.work.statuses import add_starting_statuses
+
+KEY_PATTERN = "[A-Z][A-Z0-9]{0,9}"
+STARTING_TASK_TYPES = ["Task", "Bug", "Feature"]
+
+_PROJECTS = select(projects).where(sql.PROJECT_VISIBLE)
+_FINDER = Finder(
+    PROJECT,
+    "project",
+    _PROJECTS,
+    by_name=projects.c.folded == bindparam("name"),
+    by_key=projects.c.key == bindparam("key"),
+    read_key=lambda text: {"key": text.upper()},
+    describe=lambda project: f"{project.name} ({project.key})",
+    advice="Use the id, key or name of a project that you can open.",
+)
+_KEY_TAKEN = Query(
+    select(projects.c.id).where(
+        projects.c.workspace_id == sql.VIEWER_WORKSPACE, projects.c.key == bindparam("key")
+    )
+)
+_HAS_CONTENT = Query(
+    union_all(
+        *(
+            select(table.c.id).where(
+                table.c.project_id == bindparam("id"), table.c.trashed_at.is_(None)
+            )
+            for table in (tasks, pages)
+        )
+    ).limit(1)
+)
+
+
+def _in_use(actor: Actor, row: Values) -> str | None:
+    return "it holds a task or a doc" if actor.one(_HAS_CONTENT, id=row["id"]) else None
+
+
+PROJECT_ROW = Kind(
+    projects,
+    "project",
+    subject=PROJECT,
+    subject_column="id",
+    permission=None,
+    fields={
+        "name": Field("Name"),
+        "key": Field("Key"),
+        "private": Field("Private"),
+        "description": Field("Description", long=True),
+    },
+    generated=frozenset({"key"}),
+    in_use=_in_use,
+)
+PROJECT_MEMBER_ROW = Kind(
+    project_members,
+    "person",
+    subject=PROJECT,
+    subject_column="project_id",
+    permission=None,
+    fields={"user_id": Field("Person", names=PERSON)},
+    undoable=False,
+)
+
+ProjectKey = Annotated[str, Limits(pattern=f"^{KEY_PATTERN}$"), AnyCase]
+
+
+class NewProject(Input):
+    name: Annotated[str, Limits(min_length=3, max_length=100), NotBlank, OneLine]
+    key: Annotated[ProjectKey | None, BlankIsNull] = None
+    description: Annotated[str, Limits(max_length=2000)] = ""
+    private: bool = False
+    member_ids: list[Name] = Limits(default=[], max_length=500)
+
+
+def find_project(actor: Actor, text: str) -> Row:
+    return _FINDER.find(actor, text)
+
+
+def list_projects(
+    actor: Actor, query: str = "", after: tuple[str, str] = ("", ""), limit: int = 10_000
+) -> list[Row]:
+    """By name. `after` is the (folded, id) of the last project already seen."""
+    actor.require(Permission.PROJECT_LIST)
+    return actor.all(
+        _listing(),
+        text=fold(query),
+        key=query.upper(),
+        after_name=after[0],
+        after_id=after[1],
+        limit=limit,
+    )
+
+
+@cache
+def _listing() -> Query:
+    order = (projects.c.folded, projects.c.id)
+    after = (bindparam("after_name", type_=SortKey), bindparam("after_id", type_=SortKey))
+    matches = or_(contains(projects.c.folded, "text"), projects.c.key == bindparam("key"))
+    rows = _PROJECTS.where(matches, tuple_(*order) > tuple_(*after))
+    return Query(rows.order_by(*order).limit(bindparam("limit")))
+
+
+def create_project(actor: Actor, new: NewProject) -> Row:
+    """With the usual statuses and one list."""
+    actor.require(Permission.PROJECT_CREATE)
+    if new.key and actor.one(_KEY_TAKEN, key=new.key):
+        raise Conflict(f"The key {new.key} is taken.", "Choose another, or leave it empty.")
+    named = [find_person(actor, text).id for text in new.member_ids]
+    project_id = journal.insert(
+        PROJECT_ROW,
+        workspace_id=actor.workspace_id,
+        key=new.key or _free_key(actor, new.name),
+        name=new.name,
+        description=new.description,
+        private=new.private,
+        task_types=STARTING_TASK_TYPES,
+        created_by=actor.user_id,
+    )
+    for user_id in dict.fromkeys((actor.user_id, *named)):
+        journal.insert(PROJECT_MEMBER_ROW, project_id=project_id, user_id=user_id)
+    add_starting_statuses(project_id)
+    journal.insert(LIST_ROW, project_id=project_id, name="Tasks")
+    return find_project(actor, project_id)
+
+
+def _free_key(actor: Actor, name: str) -> str:
+    words = re.findall("[A-Z][A-Z0-9]*", fold(name).upper()) or ["P"]
+    stem = "".join(word[0] for word in words[:5]) if len(words) > 1 else words[0][:3]
+    keys = chain([stem], (f"{stem}{n}" for n in count(2)))
+    return next(key for key in keys if not actor.one(_KEY_TAKEN, key=key))

@@ -1,0 +1,187 @@
+"""Looking tasks up, one or a page at a time. Every row has the columns of `TASK_ROWS`."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import BigInteger, and_, bindparam, exists, func, or_, select, tuple_
+
+from alianhub.access import visibility as sql
+from alianhub.access.actor import Actor
+from alianhub.access.naming import Finder
+from alianhub.access.permissions import Permission
+from alianhub.access.things import TASK
+from alianhub.journal.audit import NEWEST
+from alianhub.storage.projects import lists, projects, statuses
+from alianhub.storage.query import Query, Row, contains
+from alianhub.storage.tasks import task_assignees, tasks
+from alianhub.storage.types import SortKey, fold
+from alianhub.work.inputs import Day, Input, Name
+from alianhub.work.lists import find_list
+from alianhub.work.people import find_person
+from alianhub.work.projects import KEY_PATTERN, find_project
+from alianhub.work.statuses import find_status
+
+_KEY = re.compile(rf"({KEY_PATTERN})-([0-9]{{1,9}})")
+
+_kin = tasks.alias("kin")
+TASK_ROWS = (
+    select(
+        tasks.c.id,
+        sql.TASK_KEY.label("key"),
+        tasks.c.title,
+        tasks.c.status_id,
+        statuses.c.name.label("status"),
+        statuses.c.type.label("status_type"),
+        statuses.c.color.label("status_color"),
+        tasks.c.priority,
+        tasks.c.task_type,
+        tasks.c.project_id,
+        projects.c.name.label("project_name"),
+        projects.c.overrides,
+        tasks.c.list_id,
+        lists.c.name.label("list_name"),
+        tasks.c.assignee_ids,
+        tasks.c.start_date,
+        tasks.c.due_date,
+        tasks.c.estimate_minutes,
+        tasks.c.archived_at,
+        tasks.c.created_by,
+        tasks.c.version,
+        tasks.c.parent_id,
+        select(_kin.c.parent_id).where(_kin.c.id == tasks.c.parent_id).label("grandparent_id"),
+        select(func.count())
+        .where(_kin.c.parent_id == tasks.c.id, _kin.c.trashed_at.is_(None))
+        .label("subtask_count"),
+    )
+    .select_from(sql.TASKS.join(statuses, statuses.c.id == tasks.c.status_id))
+    .where(sql.TASK_VISIBLE)
+)
+_HAS_KEY = and_(projects.c.key == bindparam("key"), tasks.c.number == bindparam("number"))
+_IN_WORKSPACE = tasks.c.workspace_id == sql.VIEWER_WORKSPACE
+
+
+def _read_key(text: str) -> dict[str, Any] | None:
+    match = _KEY.fullmatch(text.upper())
+    return {"key": match[1], "number": int(match[2])} if match else None
+
+
+_FINDER = Finder(
+    TASK,
+    "task",
+    TASK_ROWS,
+    by_name=and_(_IN_WORKSPACE, tasks.c.folded == bindparam("name")),
+    by_key=_HAS_KEY,
+    read_key=_read_key,
+    describe=lambda task: f"{task.key} {task.title}",
+    advice="Use the id, key or exact title of a task that you can open; tasks_search finds them.",
+)
+_SUBTASKS = Query(TASK_ROWS.where(tasks.c.parent_id == bindparam("id")).order_by(tasks.c.id))
+_project_id = bindparam("project_id", type_=SortKey)
+_MOST_URGENT = Query(
+    TASK_ROWS.add_columns(task_assignees.c.urgency)
+    .join(task_assignees, task_assignees.c.task_id == tasks.c.id)
+    .where(
+        task_assignees.c.user_id == sql.VIEWER,
+        task_assignees.c.workspace_id == sql.VIEWER_WORKSPACE,
+        task_assignees.c.urgency > bindparam("after"),
+        lists.c.archived_at.is_(None),
+        or_(_project_id.is_(None), tasks.c.project_id == _project_id),
+    )
+    .order_by(task_assignees.c.urgency)
+    .limit(bindparam("limit"))
+)
+
+# Each condition of a search, under the name of the parameter that switches it on.
+_CONDITIONS = {
+    "project_id": tasks.c.project_id == _project_id,
+    "list_id": tasks.c.list_id == bindparam("list_id"),
+    "status_id": tasks.c.status_id == bindparam("status_id"),
+    "status_name": statuses.c.folded == bindparam("status_name"),
+    "text": contains(tasks.c.folded, "text"),
+    "key": or_(_HAS_KEY, contains(tasks.c.folded, "key_text")),
+    "due_from": tasks.c.due_date >= bindparam("due_from"),
+    "due_to": tasks.c.due_date <= bindparam("due_to"),
+    "assignee_id": exists().where(
+        task_assignees.c.task_id == tasks.c.id, task_assignees.c.user_id == bindparam("assignee_id")
+    ),
+}
+
+
+class TaskFilter(Input):
+    query: Annotated[str, Field(max_length=250)] | None = None
+    project_id: Name | None = None
+    status: Name | None = None
+    sprint_id: Name | None = None
+    assignee_id: Name | None = None
+    due_from: Day | None = None
+    due_to: Day | None = None
+
+
+def find_task(actor: Actor, text: str) -> Row:
+    return _FINDER.find(actor, text)
+
+
+def subtasks_of(actor: Actor, task: Row) -> list[Row]:
+    return actor.all(_SUBTASKS, id=task.id)
+
+
+def ancestors_of(task: Row) -> list[str]:
+    """From the top-level task down."""
+    if task.parent_id is None:
+        return []
+    return [task.grandparent_id, task.parent_id] if task.grandparent_id else [task.parent_id]
+
+
+def next_tasks(actor: Actor, project: str | None, after: str, limit: int) -> list[Row]:
+    """The actor's open tasks by priority, then due date. `after` is a row's `urgency`."""
+    actor.require(Permission.TASK_LIST)
+    project_id = find_project(actor, project).id if project else None
+    return actor.all(_MOST_URGENT, project_id=project_id, after=after, limit=limit)
+
+
+def search_tasks(
+    actor: Actor, wanted: TaskFilter, before: Sequence[Any] | None, limit: int
+) -> list[Row]:
+    """Last changed first. `before` is the (version, id) of the last row already seen."""
+    actor.require(Permission.TASK_LIST)
+    params = _resolve(actor, wanted)
+    version, task_id = before or (NEWEST, "")
+    query = _search(frozenset(params.keys() & _CONDITIONS.keys()))
+    return actor.all(query, **params, before_version=version, before_id=task_id, limit=limit)
+
+
+def _resolve(actor: Actor, wanted: TaskFilter) -> dict[str, Any]:
+    params: dict[str, Any] = {"due_from": wanted.due_from, "due_to": wanted.due_to}
+    project_id = find_project(actor, wanted.project_id).id if wanted.project_id else None
+    if wanted.sprint_id:
+        found = find_list(actor, wanted.sprint_id, project_id)
+        params["list_id"], project_id = found.id, found.project_id
+    if wanted.status and project_id:
+        params["status_id"] = find_status(actor, project_id, wanted.status).id
+    elif wanted.status:
+        params["status_name"] = fold(wanted.status.strip())
+    # A list or a status implies its project, and has the narrower index.
+    if not params.keys() & {"list_id", "status_id"}:
+        params["project_id"] = project_id
+    if wanted.assignee_id:
+        params["assignee_id"] = find_person(actor, wanted.assignee_id).id
+    if text := (wanted.query or "").strip():
+        key = _read_key(text)
+        params |= {**key, "key_text": fold(text)} if key else {"text": fold(text)}
+    return {name: value for name, value in params.items() if value is not None}
+
+
+@lru_cache(maxsize=512)
+def _search(conditions: frozenset[str]) -> Query:
+    before = (bindparam("before_version", type_=BigInteger), bindparam("before_id", type_=SortKey))
+    rows = TASK_ROWS.where(
+        *(_CONDITIONS[name] for name in sorted(conditions)),
+        tasks.c.archived_at.is_(None),
+        tuple_(tasks.c.version, tasks.c.id) < tuple_(*before),
+    )
+    if conditions.isdisjoint({"project_id", "list_id", "status_id"}):
+        rows = rows.where(_IN_WORKSPACE)
+    return Query(rows.order_by(tasks.c.version.desc(), tasks.c.id.desc()).limit(bindparam("limit")))

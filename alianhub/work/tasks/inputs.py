@@ -1,0 +1,44 @@
+"""What can be said about a task, and its limits."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from alianhub.work.inputs import AnyCase, BlankIsNull, Day, Input, Name, NotBlank, OneLine
+from alianhub.work.links import NewLink
+
+MAX_ASSIGNEES = 20
+
+_Priority = Literal["URGENT", "HIGH", "MEDIUM", "LOW"]
+PRIORITIES: tuple[str, ...] = get_args(_Priority)
+
+Priority = Annotated[_Priority, AnyCase]
+Title = Annotated[str, Field(max_length=250), NotBlank, OneLine]
+Description = Annotated[str, Field(max_length=20_000)]
+OptionalDay = Annotated[Day | None, BlankIsNull]
+Estimate = Annotated[Annotated[int, Field(ge=0, le=100_000)] | None, BlankIsNull]
+People = Annotated[list[Name], Field(max_length=MAX_ASSIGNEES)]
+
+
+class NewTask(Input):
+    title: Title
+    description: Description | None = None
+    priority: Priority | None = None
+    assignee_ids: People | None = None
+    due_date: OptionalDay = None
+    start_date: OptionalDay = None
+    status: Name | None = None
+    task_type: Name | None = None
+    estimate_minutes: Estimate = None
+    links: Annotated[list[NewLink], Field(max_length=10)] | None = None
+
+
+class TaskEdits(Input):
+    """A field left out is not touched. Null clears a date or the estimate."""
+
+    title: Title | None = None
+    description: Description | None = None
+    priority: Priority | None = None
+    due_date: OptionalDay = None
+    start_date: OptionalDay = None
+    estimate_minutes: Estimate = None

@@ -1,0 +1,50 @@
+"""What the sweep times, one module for each area. A tool with no case stops the sweep."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmarks.rig import Workspace
+
+rng = random.Random(11)
+
+
+class Samples:
+    """Random things from the workspace's largest project."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.project: str = workspace.demo["projects"][0]["projectId"]
+        self._found: dict[str, list[str]] = {}
+
+    def any(self, sql: str) -> str:
+        if not self._found.get(sql):
+            self._found[sql] = [row[0] for row in self.workspace.select(sql)]
+            rng.shuffle(self._found[sql])
+        return self._found[sql].pop()
+
+    @property
+    def task(self) -> str:
+        """A different open, top-level task each time."""
+        return self.any(
+            "SELECT t.id FROM tasks t JOIN lists l ON l.id = t.list_id WHERE NOT l.private AND"
+            f" l.project_id = '{self.project}' AND t.parent_id IS NULL AND t.closed_at IS NULL"
+            " AND t.archived_at IS NULL"
+        )
+
+
+@dataclass
+class Case:
+    """A tool's name with its arguments, or a page's name with its address."""
+
+    name: str
+    make: Callable[[Samples], Any]
+    # What the table says of it, where one name has several cases.
+    detail: str = ""
+    # Untimed calls that must come first, given the arguments.
+    before: Callable[[Any], list[tuple[str, Any]]] = field(default=lambda _arguments: [])
+
+
+TOOL_CASES: list[Case] = []
+PAGE_CASES: list[Case] = []

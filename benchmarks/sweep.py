@@ -1,0 +1,102 @@
+"""Every tool and page, on a small workspace and a large one: milliseconds and SQL statements."""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import re
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import httpx2
+
+from alianhub.factory import create_app
+from alianhub.settings import Settings
+from alianhub.tools.registry import TOOLS
+from benchmarks import cases, rig
+from benchmarks.cases import PAGE_CASES, TOOL_CASES, Case, Samples
+
+RUNS = 21
+
+
+class Visitor:
+    """One person and their agent, through a real or an in-process HTTP client."""
+
+    def __init__(self, client: Any, person: dict[str, str], token: str) -> None:
+        self._client, self._token = client, token
+        csrf = re.findall(r'name="csrf_token" value="(.*?)"', client.get("/login").text)[0]
+        client.post("/login", data=person | {"csrf_token": csrf})
+
+    def prepare(self, case: Case, samples: Samples) -> Callable[[], None]:
+        made = case.make(samples)
+        if case in PAGE_CASES:
+            return lambda: self._open(made)
+        for tool, arguments in case.before(made):
+            self._call(tool, arguments)
+        return lambda: self._call(case.name, made)
+
+    def _open(self, path: str) -> None:
+        if (status := self._client.get(path).status_code) != 200:
+            raise SystemExit(f"{path} answered {status}")
+
+    def _call(self, tool: str, arguments: Any) -> None:
+        params = {"name": tool, "arguments": arguments}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        headers = {"Authorization": f"Bearer {self._token}"}
+        answer = self._client.post("/mcp", json=body, headers=headers).text
+        if '"isError":false' not in answer:
+            raise SystemExit(f"{tool} failed: {answer[:400]}")
+
+
+def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str]:
+    """For each case, the median over HTTP, and the statements of one more run in this process."""
+    person, samples = workspace.demo["people"][role], Samples(workspace)
+    token = workspace.token(role, "tasks:manage", "docs:manage", "chat:read")
+    app = create_app(Settings(alianhub_data_dir=workspace.folder, database_url=None))
+    statements: list[str] = []
+    app.extensions["alianhub"].database.link()[1].connection.set_trace_callback(statements.append)
+    inside, cells = Visitor(app.test_client(), person, token), []
+    with workspace.served() as port, httpx2.Client(base_url=f"http://127.0.0.1:{port}") as client:
+        outside = Visitor(client, person, token)
+        for case in wanted:
+            times = []
+            for _ in range(RUNS):
+                run = outside.prepare(case, samples)
+                started = time.perf_counter()
+                run()
+                times.append(time.perf_counter() - started)
+            run = inside.prepare(case, samples)
+            statements.clear()
+            run()
+            # Triggers and virtual tables report their inner statements as comments.
+            count = sum(not sql.startswith("--") for sql in statements)
+            cells.append(f"{statistics.median(times) * 1000:.1f} ({count})")
+    return cells
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", type=int, nargs="+", default=[1000, 100_000])
+    parser.add_argument("--role", default="member")
+    parser.add_argument("--only", default="", help="A pattern for the names to time.")
+    options = parser.parse_args()
+    for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}."):
+        importlib.import_module(module.name)
+    wanted = [case for case in TOOL_CASES + PAGE_CASES if re.search(options.only, case.name)]
+
+    workspaces = [rig.new_workspace(tasks) for tasks in options.tasks]
+    os.sched_setaffinity(0, {rig.CLIENT_CORE})
+    columns = [measure(workspace, options.role, wanted) for workspace in workspaces]
+    print("\n| ms (statements) | " + " | ".join(f"{n:,} tasks" for n in options.tasks) + " |")
+    print("|---|" + "--:|" * len(columns))
+    for case, *cells in zip(wanted, *columns, strict=True):
+        name = f"`{case.name}`" if case in TOOL_CASES else f"Page: {case.name}"
+        print(f"| {name} {case.detail}".rstrip() + " | " + " | ".join(cells) + " |")
+    if untimed := TOOLS.keys() - {case.name for case in TOOL_CASES}:
+        raise SystemExit(f"No case times {', '.join(sorted(untimed))}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.server import Server, fresh_storage  # noqa: E402
+from tests.support.team import Team  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+UNLIMITED = {"RATE_LIMIT_PER_MIN": "0"}
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Two workers with default settings, shared by all tests. Each has its own workspace."""
+    folder = tmp_path_factory.mktemp("server")
+    with fresh_storage(folder) as storage, Server(folder, storage | UNLIMITED, 2) as running:
+        yield running
+
+
+@pytest.fixture
+def team(server):
+    logged = server.log.stat().st_size
+    yield Team(server)
+    assert "Traceback" not in server.log.read_bytes()[logged:].decode()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a server of the test's own, with the given settings, on one new installation."""
+    with ExitStack() as stack:
+        storage = stack.enter_context(fresh_storage(tmp_path))
+        yield lambda workers=1, **given: stack.enter_context(
+            Server(tmp_path, storage | given, workers)
+        )
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if path is None:
+        pytest.skip("The browser tests need Chromium on PATH, or its path in CHROMIUM.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-quic", "--disable-gpu"]
+        browser = playwright.chromium.launch(executable_path=path, args=quiet)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def tab(chromium):
+    """A browser tab. A script error or a breach of the CSP fails the test."""
+    context = chromium.new_context(viewport={"width": 1280, "height": 860})
+    page, complaints = context.new_page(), []
+    page.set_default_timeout(15_000)
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("console", lambda m: "Content Security Policy" in m.text and complaints.append(m.text))
+    yield page
+    context.close()
+    assert complaints == []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI, a skip fails: {report.longrepr}"
+    return report

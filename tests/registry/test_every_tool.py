@@ -1,0 +1,135 @@
+"""What holds for every tool. A new tool joins these tests through `examples`, or fails them."""
+
+import json
+import re
+from dataclasses import fields
+
+import pytest
+from pydantic import TypeAdapter
+
+import tests.registry.examples  # noqa: F401
+from alianhub.storage.proposals import proposals
+from alianhub.tools.registry import TOOLS
+from tests.registry.scene import EXAMPLES, Scene, build_scene, without_hidden
+from tests.support.snapshot import snapshot
+from tests.support.team import Team
+
+EVERYTHING = {f.name for f in fields(Scene)} - {"hidden"}
+
+
+def test_every_tool_has_an_example(team):
+    assert {example.tool for example in EXAMPLES} == set(TOOLS)
+
+
+def hidden_scene(team, how):
+    """A scene, the team that it belongs to, and an agent that must not see it."""
+    home, project, list_id, by = team, team.web, None, "owner"
+    hidden, caller = EVERYTHING, {"role": "member"}
+    if how == "private project":
+        project = team.project("OPS", private=True)
+    elif how == "private list":
+        list_id, hidden = team.list("Budget", sharing="private"), EVERYTHING - {"project"}
+    elif how == "personal list":
+        list_id, by = team.list("Mine", by="member", sharing="personal"), "member"
+        hidden, caller = EVERYTHING - {"project"}, {"role": "owner"}
+    elif how == "other workspace":
+        home, caller = Team(team.server), {"role": "owner"}
+        project = home.project("OPS")
+    elif how == "outside the token's projects":
+        project, caller = team.project("OPS"), {"role": "owner", "projectIds": ["WEB"]}
+    scene = build_scene(home, project, list_id, by)
+    scene.hidden = hidden
+    return scene, home, team.agent(**caller)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        "private project",
+        "private list",
+        "personal list",
+        "other workspace",
+        "outside the token's projects",
+    ],
+)
+def test_a_hidden_thing_answers_as_a_missing_one(team, how):
+    scene, home, agent = hidden_scene(team, how)
+    missing, before = without_hidden(scene), snapshot(home)
+    filed = len(home.rows(proposals, workspace_id=home.workspace_id))
+    for example in EXAMPLES:
+        arguments = example.arguments(scene)
+        names_hidden = arguments != example.arguments(missing)
+        if TOOLS[example.tool].rating and not names_hidden:
+            continue
+        answer = agent.attempt(example.tool, **arguments)
+        assert answer == agent.attempt(example.tool, **example.arguments(missing)), example.tool
+        assert "secret" not in json.dumps(answer).lower(), example.tool
+        assert not any(getattr(scene, n) in json.dumps(answer) for n in scene.hidden), example.tool
+    assert snapshot(home) == before
+    assert len(home.rows(proposals, workspace_id=home.workspace_id)) == filed
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.tool)
+def test_a_read_changes_nothing_and_a_write_is_undone_whole(team, example):
+    scene, agent, owner = (
+        build_scene(team, team.web, None, "owner"),
+        team.agent("owner"),
+        team.person(),
+    )
+    scene.proposal = agent.call("task_status_set", taskId=scene.other_task, status="Done")[
+        "proposalId"
+    ]
+
+    def applied(tool, arguments):
+        """The answer of the call, once the owner has approved it if it waits."""
+        answer = agent.call(tool, **arguments)
+        if answer.get("pending"):
+            assert owner.approve(answer["proposalId"]).status_code == 200
+            [proposal] = team.rows(proposals, id=answer["proposalId"])
+            return {"auditId": proposal.change_id, "undoable": True}
+        return answer
+
+    for tool, arguments in example.before(scene):
+        applied(tool, arguments)
+    tool, before = TOOLS[example.tool], snapshot(team)
+    answer = applied(example.tool, example.arguments(scene))
+    if tool.rating is None:
+        TypeAdapter(tool.result).validate_python(answer, extra="forbid")
+    elif answer["undoable"]:
+        assert snapshot(team) != before
+        page = owner.undo(answer["auditId"])
+        assert page.status_code == 200 and "Undone." in page.text
+    assert snapshot(team) == before
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [None, True, -1, 10**18, 1e300, "", "\0", "x" * 500_000, [[]], {}],
+    ids=lambda junk: repr(junk)[:8],
+)
+def test_junk_in_any_argument_is_answered_and_never_crashes(team, junk):
+    scene, agent = build_scene(team, team.web, None, "owner"), team.agent("owner")
+    listed = agent.tools()
+    for example in {example.tool: example for example in EXAMPLES}.values():
+        for name in listed[example.tool]["inputSchema"]["properties"]:
+            failed, answer = agent.attempt(example.tool, **example.arguments(scene) | {name: junk})
+            if junk == "\0" or junk == [[]] or (isinstance(junk, str) and len(junk) > 400_000):
+                assert failed and name in answer["error"], (example.tool, name)
+
+
+def test_every_schema_is_one_that_all_clients_read(team):
+    def check(schema):
+        assert isinstance(schema["type"], str)
+        assert not schema.keys() & {"anyOf", "oneOf", "allOf", "$ref", "$defs"}
+        assert all(isinstance(choice, str) for choice in schema.get("enum", ()))
+        if schema["type"] == "array":
+            check(schema["items"])
+        for part in schema.get("properties", {}).values():
+            check(part)
+
+    listed = team.agent().tools()
+    assert set(listed) == set(TOOLS)
+    for name, tool in listed.items():
+        assert re.fullmatch(r"[a-z0-9_]{1,40}", name)
+        assert len(tool["annotations"]) == 4
+        check(tool["inputSchema"])
