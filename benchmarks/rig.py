@@ -17,6 +17,8 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "build" / "bench"
 ALIANHUB = (sys.executable, "-m", "alianhub")
+# The limiter stays on, with an allowance that no run reaches.
+ALLOWANCE = 1_000_000
 SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 
 
@@ -27,8 +29,7 @@ class Workspace:
 
     @property
     def env(self) -> dict[str, str]:
-        # The limiter stays on, with an allowance that no run reaches.
-        own = {"ALIANHUB_DATA_DIR": str(self.folder), "RATE_LIMIT_PER_MIN": "1000000"}
+        own = {"ALIANHUB_DATA_DIR": str(self.folder), "RATE_LIMIT_PER_MIN": str(ALLOWANCE)}
         return {k: v for k, v in os.environ.items() if k != "DATABASE_URL"} | own
 
     def run(self, *arguments: str) -> str:

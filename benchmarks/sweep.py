@@ -54,7 +54,8 @@ def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str
     """For each case, the median over HTTP, and the statements of one more run in this process."""
     person, samples = workspace.demo["people"][role], Samples(workspace)
     token = workspace.token(role, "tasks:manage", "docs:manage", "chat:read")
-    app = create_app(Settings(alianhub_data_dir=workspace.folder, database_url=None))
+    own = {"database_url": None, "rate_limit_per_min": rig.ALLOWANCE}
+    app = create_app(Settings(alianhub_data_dir=workspace.folder, **own))
     statements: list[str] = []
     app.extensions["alianhub"].database.link()[1].connection.set_trace_callback(statements.append)
     inside, cells = Visitor(app.test_client(), person, token), []

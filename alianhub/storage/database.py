@@ -151,9 +151,13 @@ class Transaction:
             cursor.execute("RELEASE trial")
 
     def update_statistics(self) -> None:
-        """Tell the query planner what the tables hold, after adding many rows."""
+        """Tell PostgreSQL's planner what the tables hold, after adding many rows.
+
+        SQLite is left without statistics: its plans are then the same at every size.
+        """
         self._require_writing()
-        self._cursor.execute("ANALYZE")
+        if self.dialect.name == "postgresql":
+            self._cursor.execute("ANALYZE")
 
     def commit(self) -> None:
         if self._cursor is None:

@@ -21,7 +21,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-from sqlalchemy.types import NullType
+from sqlalchemy.types import NullType, TypeEngine
+
+from alianhub.storage.types import Json
 
 # A named tuple whose fields are the statement's columns.
 Row = Any
@@ -69,7 +71,7 @@ class Plan:
         self._decoders = [
             (position, decode)
             for position, column in enumerate(columns.values())
-            if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
+            if (decode := _decoder(column.type, dialect))
         ]
 
     def bind(self, params: Params) -> dict[str, Any]:
@@ -90,6 +92,13 @@ class Plan:
                     values[position] = decode(values[position])
             rows.append(self._row(values))
         return rows
+
+
+def _decoder(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    # Nulls never reach a decoder, so JSON needs none of the Python around the parser.
+    if isinstance(kind, Json):
+        return orjson.loads
+    return kind.dialect_impl(dialect).result_processor(dialect, None)
 
 
 def parameters(table: Table, names: Sequence[str] = ()) -> dict[str, Any]:

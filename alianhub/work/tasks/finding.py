@@ -78,6 +78,7 @@ _FINDER = Finder(
     describe=lambda task: f"{task.key} {task.title}",
     advice="Use the id, key or exact title of a task that you can open; tasks_search finds them.",
 )
+_BY_KEY = Query(TASK_ROWS.where(_HAS_KEY))
 _SUBTASKS = Query(TASK_ROWS.where(tasks.c.parent_id == bindparam("id")).order_by(tasks.c.id))
 _project_id = bindparam("project_id", type_=SortKey)
 _MOST_URGENT = Query(
@@ -101,7 +102,7 @@ _CONDITIONS = {
     "status_id": tasks.c.status_id == bindparam("status_id"),
     "status_name": statuses.c.folded == bindparam("status_name"),
     "text": contains(tasks.c.folded, "text"),
-    "key": or_(_HAS_KEY, contains(tasks.c.folded, "key_text")),
+    "task_id": tasks.c.id == bindparam("task_id"),
     "due_from": tasks.c.due_date >= bindparam("due_from"),
     "due_to": tasks.c.due_date <= bindparam("due_to"),
     "assignee_id": exists().where(
@@ -170,7 +171,8 @@ def _resolve(actor: Actor, wanted: TaskFilter) -> dict[str, Any]:
         params["assignee_id"] = find_person(actor, wanted.assignee_id).id
     if text := (wanted.query or "").strip():
         key = _read_key(text)
-        params |= {**key, "key_text": fold(text)} if key else {"text": fold(text)}
+        keyed = actor.one(_BY_KEY, **key) if key else None
+        params |= {"task_id": keyed.id} if keyed else {"text": fold(text)}
     return {name: value for name, value in params.items() if value is not None}
 
 
