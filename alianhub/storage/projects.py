@@ -38,6 +38,11 @@ class Project(Model):
     agents_done: Mapped[str] = mapped_column(default="approval")
     agents_mode: Mapped[str] = mapped_column(default="single_task")
     agents_paused: Mapped[bool] = mapped_column(default=False)
+    agents_at_once: Mapped[int] = mapped_column(default=3)
+    # How many tasks one connection changes in ten minutes before the next waits. Null: any number.
+    agents_brake: Mapped[int | None]
+    # Days of the week, from 0 for Sunday. Null: the workspace's.
+    working_days: Mapped[list[int] | None] = mapped_column(Json)
     # Only ever grows, so a task's key is never given out twice.
     last_task_number: Mapped[int] = mapped_column(default=0)
     task_types: Mapped[Strings]

@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from alianhub.storage.base import CLUSTERED, CreatedAt, Id, Model, Strings, refers_to, table_of
+from alianhub.storage.types import Json
 
 
 class Workspace(Model):
@@ -16,6 +17,8 @@ class Workspace(Model):
     name: Mapped[str]
     # The sequence number of the newest change.
     head: Mapped[int] = mapped_column(BigInteger, default=0)
+    # Days of the week, from 0 for Sunday.
+    working_days: Mapped[list[int]] = mapped_column(Json, default=lambda: [1, 2, 3, 4, 5])
     agents_paused: Mapped[bool] = mapped_column(default=False)
     check_before_done: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[CreatedAt]
