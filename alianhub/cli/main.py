@@ -1,6 +1,8 @@
 """The commands."""
 
+import importlib
 import json
+import pkgutil
 from typing import Any
 
 import click
@@ -8,7 +10,7 @@ from flask.cli import ScriptInfo
 from flask_migrate.cli import db as db_commands
 from sqlalchemy.exc import OperationalError
 
-from alianhub import __version__
+from alianhub import __version__, cli
 from alianhub.access.actor import load_person
 from alianhub.agents.tokens import NewToken, create_token
 from alianhub.cli import server
@@ -39,6 +41,10 @@ def main() -> None:
 
 
 main.add_command(db_commands)
+# A module beside this one adds to the command line by defining `command`.
+for found in pkgutil.iter_modules(cli.__path__, "alianhub.cli."):
+    if found.name != __name__ and hasattr(module := importlib.import_module(found.name), "command"):
+        main.add_command(module.command)
 
 
 @main.command()

@@ -8,15 +8,12 @@ from typing import Any
 import orjson
 
 from alianhub import __version__
-from alianhub.access.actor import Actor
-from alianhub.agents import gate
 from alianhub.mcp import protocol
+from alianhub.mcp.call import Call, Result
+from alianhub.mcp.calling import call_tool
 from alianhub.mcp.protocol import INVALID_PARAMS, META, Message, RpcError
 from alianhub.tools.instructions import instructions_for
-from alianhub.tools.listing import Audience, Narrowing
-from alianhub.tools.registry import find_tool
-
-Result = dict[str, Any]
+from alianhub.tools.listing import Audience
 
 SERVER_INFO = {"name": "alianhub", "title": "AlianHub", "version": __version__}
 CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}}
@@ -25,23 +22,6 @@ LISTEN = "subscriptions/listen"
 _COMPLETE = {"resultType": "complete", "_meta": {META + "serverInfo": SERVER_INFO}}
 # Private, because what is listed depends on the token.
 _CACHEABLE = {**_COMPLETE, "ttlMs": 60_000, "cacheScope": "private"}
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    actor: Actor
-    message: Message
-    narrowing: Narrowing
-
-    @property
-    def audience(self) -> Audience:
-        return Audience.of(self.actor, self.narrowing)
-
-    def text(self, name: str) -> str:
-        value = self.message.params.get(name)
-        if not isinstance(value, str):
-            raise RpcError(INVALID_PARAMS, f"params.{name} must be a string.")
-        return value
 
 
 @dataclass(frozen=True)
@@ -111,21 +91,6 @@ def encoded_tools(audience: Audience) -> orjson.Fragment:
     return orjson.Fragment(orjson.dumps([audience.describe(tool) for tool in audience.tools()]))
 
 
-def _call_tool(call: Call) -> Result:
-    name, arguments = call.text("name"), call.message.params.get("arguments")
-    tool = find_tool(name)
-    if not (tool and tool.is_offered(call.actor.settings) and call.narrowing.keeps(tool)):
-        raise RpcError(INVALID_PARAMS, f"Unknown tool: {name[:100]}")
-    if not isinstance(arguments, dict | None):
-        raise RpcError(INVALID_PARAMS, "params.arguments must be an object.")
-    body, problem = gate.call(call.actor, tool, arguments or {})
-    encoded = orjson.dumps(body)
-    content = [{"type": "text", "text": encoded.decode()}]
-    if problem:
-        return {"content": content, "isError": True}
-    return {"content": content, "structuredContent": orjson.Fragment(encoded), "isError": False}
-
-
 def _read_resource(call: Call) -> Result:
     code = INVALID_PARAMS if call.message.modern else protocol.LEGACY_UNKNOWN_RESOURCE
     raise RpcError(code, "Resource not found", data={"uri": call.text("uri")})
@@ -141,7 +106,7 @@ _METHODS = {
     "server/discover": Method(_discover, legacy=False, modern=_CACHEABLE),
     LISTEN: Method(_listen, legacy=False, modern=_COMPLETE),
     "tools/list": _whole_list("tools", lambda call: encoded_tools(call.audience)),
-    "tools/call": Method(_call_tool, modern=_COMPLETE),
+    "tools/call": Method(call_tool, modern=_COMPLETE),
     "resources/list": _whole_list("resources", lambda _call: []),
     "resources/templates/list": _whole_list("resourceTemplates", lambda _call: []),
     "resources/read": Method(_read_resource, modern=_CACHEABLE),

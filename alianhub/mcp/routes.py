@@ -17,6 +17,7 @@ from alianhub.edge.context import current_install
 from alianhub.edge.guards import json_response
 from alianhub.errors import Invalid, Problem, Refused, SignedOut, TooLarge, TooMany
 from alianhub.mcp import methods, protocol
+from alianhub.mcp.call import Call
 from alianhub.mcp.protocol import INVALID_REQUEST, RpcError
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
@@ -146,7 +147,7 @@ class _Exchange:
         message = protocol.read_message(self._document, environ)
         if message is None:
             return Response(status=202)
-        answer = methods.answer(methods.Call(actor, message, address.narrowing))
+        answer = methods.answer(Call(actor, message, address.narrowing))
         if message.method == methods.LISTEN:
             events = map(orjson.dumps, (methods.acknowledgement(message), answer))
             body = b"".join(b"event: message\ndata: %b\n\n" % event for event in events)
