@@ -25,6 +25,7 @@ from alianhub.work.inputs import AnyCase, BlankIsNull, Input, Name, NotBlank, On
 from alianhub.work.lists import LIST_ROW
 from alianhub.work.people import find_person
 from alianhub.work.statuses import add_starting_statuses
+from alianhub.work.workspaces import spell_weekdays
 
 KEY_PATTERN = "[A-Z][A-Z0-9]{0,9}"
 STARTING_TASK_TYPES = ["Task", "Bug", "Feature"]
@@ -61,6 +62,10 @@ def _in_use(actor: Actor, row: Values) -> str | None:
     return "it holds a task or a doc" if actor.one(_HAS_CONTENT, id=row["id"]) else None
 
 
+def _spell_choice(choice: str) -> str:
+    return choice.replace("_", " ").capitalize()
+
+
 PROJECT_ROW = Kind(
     projects,
     "project",
@@ -72,6 +77,14 @@ PROJECT_ROW = Kind(
         "key": Field("Key"),
         "private": Field("Private"),
         "description": Field("Description", long=True),
+        "due_date": Field("Due date"),
+        "task_types": Field("Task types"),
+        "working_days": Field("Working days", show=spell_weekdays),
+        "agents_done": Field("Agents close tasks", show=_spell_choice),
+        "agents_mode": Field("Agents work on", show=_spell_choice),
+        "agents_paused": Field("Agents paused"),
+        "agents_at_once": Field("Agents at once"),
+        "agents_brake": Field("Tasks an agent changes in ten minutes"),
     },
     generated=frozenset({"key"}),
     in_use=_in_use,

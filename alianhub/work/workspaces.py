@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from alianhub import journal
 from alianhub.access.actor import Actor, load_person
-from alianhub.access.permissions import STARTING_PERMISSIONS, RoleKind
+from alianhub.access.permissions import STARTING_PERMISSIONS, Permission, RoleKind
 from alianhub.access.things import PERSON, WORKSPACE, Thing
 from alianhub.access.visibility import VIEWER_WORKSPACE
 from alianhub.errors import Refused
@@ -17,6 +17,26 @@ from alianhub.storage.workspaces import members, roles, workspaces
 
 ROLE = Thing("role", roles, roles, roles.c.workspace_id == VIEWER_WORKSPACE, roles.c.name)
 
+WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+
+
+def spell_weekdays(days: list[int]) -> str:
+    return ", ".join(WEEKDAYS[day][:3] for day in days)
+
+
+WORKSPACE_ROW = Kind(
+    workspaces,
+    "workspace",
+    subject=WORKSPACE,
+    subject_column="id",
+    permission=None,
+    fields={
+        "name": Field("Name", Permission.EDIT_WORKSPACE),
+        "working_days": Field("Working days", Permission.EDIT_WORKSPACE, show=spell_weekdays),
+        "agents_paused": Field("Agents paused"),
+        "check_before_done": Field("A person checks before done"),
+    },
+)
 MEMBER_ROW = Kind(
     members,
     "member",
