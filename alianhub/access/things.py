@@ -25,7 +25,7 @@ from alianhub.access.actor import Actor
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
-from alianhub.storage.projects import lists, projects, statuses
+from alianhub.storage.projects import folders, lists, projects, statuses, tags
 from alianhub.storage.query import Query, one_of
 from alianhub.storage.tasks import tasks
 from alianhub.storage.workspaces import members, workspaces
@@ -108,14 +108,16 @@ PROJECT = Thing(
     container_kind=literal("workspace"),
     container_id=projects.c.workspace_id,
 )
-STATUS = Thing(
-    "status",
-    statuses,
-    statuses.join(projects, projects.c.id == statuses.c.project_id),
-    sql.PROJECT_REACHED,
-    statuses.c.name,
-    project_id=projects.c.id,
-)
+
+
+def _part_of_project(kind: str, table: Table) -> Thing:
+    source = table.join(projects, projects.c.id == table.c.project_id)
+    return Thing(kind, table, source, sql.PROJECT_REACHED, table.c.name, project_id=projects.c.id)
+
+
+STATUS = _part_of_project("status", statuses)
+TAG = _part_of_project("tag", tags)
+FOLDER = _part_of_project("folder", folders)
 LIST = Thing(
     "list",
     lists,

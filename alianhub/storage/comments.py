@@ -21,6 +21,7 @@ class Comment(Model):
     agent_name: Mapped[str | None]
     trashed_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]
+    edited_at: Mapped[datetime | None]
     text: Mapped[str]
 
 

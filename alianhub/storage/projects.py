@@ -75,6 +75,33 @@ class Status(Model):
     trashed_at: Mapped[datetime | None]
 
 
+class Tag(Model):
+    __tablename__ = "tags"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    project_id: Mapped[str] = refers_to("projects", index=True)
+    name: Mapped[str]
+    folded: Mapped[str] = folded_copy("name")
+    # #RRGGBB
+    color: Mapped[str]
+    trashed_at: Mapped[datetime | None]
+
+
+class Folder(Model):
+    """Holds lists and, at the top level, subfolders."""
+
+    __tablename__ = "folders"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    project_id: Mapped[str] = refers_to("projects", index=True)
+    parent_id: Mapped[str | None] = refers_to("folders")
+    name: Mapped[str]
+    folded: Mapped[str] = folded_copy("name")
+    trashed_at: Mapped[datetime | None]
+
+
 class TaskList(Model):
     """Where a task lives. Tools call it a sprint, whatever its kind."""
 
@@ -88,6 +115,17 @@ class TaskList(Model):
     private: Mapped[bool] = mapped_column(default=False)
     # Set on a personal list, which nobody else opens, whatever their role.
     owner_id: Mapped[str | None] = refers_to("users")
+    folder_id: Mapped[str | None] = refers_to("folders")
+    # "list", "sprint" or "backlog".
+    kind: Mapped[str] = mapped_column(default="list")
+    # For a sprint: "planned", "active" or "closed".
+    state: Mapped[str | None]
+    start_date: Mapped[date | None]
+    end_date: Mapped[date | None]
+    # Story points in the sprint when it started, and done when it closed.
+    committed_points: Mapped[int | None]
+    completed_points: Mapped[int | None]
+    completed_at: Mapped[datetime | None]
     archived_at: Mapped[datetime | None]
     trashed_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]
@@ -105,5 +143,7 @@ class ListMember(Model):
 projects = table_of(Project)
 project_members = table_of(ProjectMember)
 statuses = table_of(Status)
+tags = table_of(Tag)
+folders = table_of(Folder)
 lists = table_of(TaskList)
 list_members = table_of(ListMember)

@@ -138,9 +138,10 @@ def one_of(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     return _OneOf(column, bindparam(parameter, type_=_StringList())).as_comparison(1, 2)
 
 
-def contains(text: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
-    """Whether `text` holds the parameter, taken literally."""
-    return _Contains(text, bindparam(parameter, type_=Text)).as_comparison(1, 2)
+def contains(text: ColumnElement[Any], part: str | ColumnElement[Any]) -> ColumnElement[bool]:
+    """Whether `text` holds a column's value or the parameter named, taken literally."""
+    wanted = bindparam(part, type_=Text) if isinstance(part, str) else part
+    return _Contains(text, wanted).as_comparison(1, 2)
 
 
 class _StringList(TypeDecorator[Any]):

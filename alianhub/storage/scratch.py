@@ -57,6 +57,7 @@ _seen = _table("seen", ("name",), ("at",))
 _stamps = _table("stamps", ("reader", "thing"), ("version", "at"))
 # One row for a whole page of results: a row for each task would cost more than the search.
 _listings = _table("listings", ("reader", "digest"), ("version", "at"), Column("things", Text))
+_visits = _table("visits", ("visitor", "place"), ("at",))
 
 _reader = bindparam("reader", type_=Text)
 _FORGET_COUNT = Query(delete(_counters).where(_counters.c.name == bindparam("name")))
@@ -71,6 +72,12 @@ _LISTED = Query(
         _listings.c.reader == _reader, contains(_listings.c.things, "thing")
     )
 )
+_VISITS = Query(
+    select(_visits.c.place, _visits.c.at)
+    .where(_visits.c.visitor == bindparam("visitor"))
+    .order_by(_visits.c.at.desc())
+    .limit(bindparam("limit"))
+)
 _ranked = select(
     _listings.c.reader,
     _listings.c.digest,
@@ -80,6 +87,7 @@ _ranked = select(
 ).subquery()
 _PRUNE = (
     Query(delete(_counters).where(_counters.c.ends < bindparam("now"))),
+    Query(delete(_visits).where(_visits.c.at < bindparam("long_ago"))),
     Query(delete(_stamps).where(_stamps.c.at < bindparam("long_ago"))),
     Query(delete(_listings).where(_listings.c.at < bindparam("long_ago"))),
     Query(
@@ -132,6 +140,7 @@ class Scratch:
             ).returning(_counters.c.used, _counters.c.ends)
         )
         self._see = move_forward(_seen, "at")
+        self._visit = move_forward(_visits, "at")
         self._see_first = Query(insert(_seen).on_conflict_do_nothing())
         self._stamp = move_forward(_stamps, "version")
         self._list = move_forward(_listings, "version")
@@ -192,6 +201,14 @@ class Scratch:
     def last_seen(self, names: Iterable[str]) -> dict[str, datetime]:
         rows = self._send(_LAST_SEEN, names=names)
         return {row.name: datetime.fromtimestamp(row.at / 1000, UTC) for row in rows}
+
+    def visit(self, visitor: str, place: str) -> None:
+        self._send(self._visit, visitor=visitor, place=place, at=_milliseconds())
+
+    def visits(self, visitor: str, limit: int) -> list[tuple[str, datetime]]:
+        """Each place with its last visit, newest first."""
+        rows = self._send(_VISITS, visitor=visitor, limit=limit)
+        return [(row.place, datetime.fromtimestamp(row.at / 1000, UTC)) for row in rows]
 
     def stamp(self, reader: str, thing: str, version: int) -> None:
         self._send(self._stamp, reader=reader, thing=thing, version=version, at=_milliseconds())

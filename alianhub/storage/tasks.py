@@ -31,6 +31,7 @@ class Task(Model):
         Index(None, "status_id", "version", "id"),
         Index(None, "workspace_id", "folded"),
         partial_index("parent_id", where="parent_id IS NOT NULL"),
+        partial_index("trashed_at", "id", where="trashed_at IS NOT NULL"),
     )
 
     id: Mapped[Id]
@@ -46,6 +47,7 @@ class Task(Model):
     closed_at: Mapped[datetime | None]
     # An agent closed it, and no person has checked the work yet.
     unchecked: Mapped[bool] = mapped_column(default=False)
+    checked_by: Mapped[str | None] = refers_to("users")
     title: Mapped[str]
     folded: Mapped[str] = folded_copy("title")
     task_type: Mapped[str]
@@ -54,6 +56,9 @@ class Task(Model):
     start_date: Mapped[date | None]
     due_date: Mapped[date | None]
     estimate_minutes: Mapped[int | None]
+    story_points: Mapped[int | None]
+    tag_ids: Mapped[Strings]
+    watcher_ids: Mapped[Strings]
     created_by: Mapped[str] = refers_to("users")
     created_at: Mapped[CreatedAt]
     updated_at: Mapped[CreatedAt]
@@ -100,7 +105,21 @@ class TaskRelation(Model):
     type: Mapped[str]
 
 
+class AddedList(Model):
+    """A list in which a task shows beside its home list. It gives nobody access."""
+
+    __tablename__ = "added_lists"
+    __table_args__ = (Index(None, "task_id", "list_id", unique=True), CLUSTERED)
+
+    id: Mapped[Id]
+    task_id: Mapped[str] = refers_to("tasks")
+    list_id: Mapped[str] = refers_to("lists", index=True)
+    added_by: Mapped[str] = refers_to("users")
+    added_at: Mapped[CreatedAt]
+
+
 tasks = table_of(Task)
+added_lists = table_of(AddedList)
 task_assignees = table_of(TaskAssignee)
 task_links = table_of(TaskLink)
 task_relations = table_of(TaskRelation)

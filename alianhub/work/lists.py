@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pydantic import Field as Limits
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, select
 
 from alianhub import journal
 from alianhub.access import visibility as sql
@@ -15,12 +15,17 @@ from alianhub.errors import Invalid
 from alianhub.journal import Field, Kind, Values
 from alianhub.storage.projects import list_members, lists, projects
 from alianhub.storage.query import Query, Row
-from alianhub.storage.tasks import tasks
+from alianhub.storage.tasks import added_lists, tasks
 from alianhub.work.inputs import Input, Name, ShortName
 from alianhub.work.people import find_person
 
 _LISTS = (
-    select(lists, projects.c.name.label("project_name"), projects.c.overrides)
+    select(
+        lists,
+        projects.c.name.label("project_name"),
+        projects.c.overrides,
+        exists().where(added_lists.c.list_id == lists.c.id).label("has_added_tasks"),
+    )
     .select_from(sql.LISTS)
     .where(sql.LIST_VISIBLE)
 )
@@ -91,14 +96,21 @@ def lists_of(actor: Actor, project_id: str) -> list[Row]:
 def list_for_new_task(actor: Actor, project_id: str, text: str | None) -> Row:
     """The list named, or else the oldest. A personal list is used only when it is named."""
     if text is None:
-        shared = [row for row in lists_of(actor, project_id) if row.owner_id is None]
+        shared = [
+            row for row in lists_of(actor, project_id) if not (row.owner_id or row.completed_at)
+        ]
         if not shared:
             raise Invalid("The project has no shared list to put a task in.", "Name a list.")
         text = shared[0].id
     found = find_list(actor, text, project_id)
-    if found.archived_at:
-        raise Invalid("That list is archived, so it takes no new tasks.")
+    require_open(found)
     return found
+
+
+def require_open(found: Row) -> None:
+    if found.archived_at or found.completed_at:
+        how = "archived" if found.archived_at else "a completed sprint"
+        raise Invalid(f"That list is {how}, so it takes no new tasks.")
 
 
 def create_list(actor: Actor, project: Row, new: NewList) -> str:

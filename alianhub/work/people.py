@@ -11,17 +11,21 @@ from alianhub.access.permissions import RoleKind
 from alianhub.access.things import PERSON
 from alianhub.errors import Invalid
 from alianhub.storage.accounts import users
+from alianhub.storage.database import Transaction
 from alianhub.storage.projects import lists, projects
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.workspaces import members, roles
 
 _IS_ADMIN = or_(roles.c.kind == RoleKind.OWNER.value, roles.c.kind == RoleKind.ADMIN.value)
 _IN_PROJECT = sql.project_admits(users.c.id, _IS_ADMIN)
-_IN_LIST = (
-    exists()
-    .select_from(sql.LISTS)
-    .where(lists.c.id == bindparam("list_id"), _IN_PROJECT, sql.list_admits(users.c.id, _IS_ADMIN))
-)
+
+
+def _in_list(parameter: str) -> sql.Predicate:
+    admitted = (_IN_PROJECT, sql.list_admits(users.c.id, _IS_ADMIN))
+    return exists().select_from(sql.LISTS).where(lists.c.id == bindparam(parameter), *admitted)
+
+
+_IN_LIST = _in_list("list_id")
 # Admins see everyone. Others, and connections kept to some projects, see their projects' people.
 _VISIBLE = or_(
     users.c.id == sql.VIEWER,
@@ -48,6 +52,26 @@ _FINDER = Finder(
 _ALL = Query(PEOPLE.order_by(users.c.folded))
 _OF_LIST = Query(_MEMBERS.where(_IN_LIST).order_by(users.c.folded))
 _AMONG_IN_LIST = Query(_MEMBERS.where(one_of(users.c.id, "ids"), _IN_LIST))
+_GAINS_ACCESS = Query(
+    select(users.c.id)
+    .select_from(SEATS)
+    .where(
+        members.c.workspace_id
+        == select(projects.c.workspace_id)
+        .select_from(sql.LISTS)
+        .where(lists.c.id == bindparam("new_list"))
+        .scalar_subquery(),
+        members.c.removed_at.is_(None),
+        _in_list("new_list"),
+        ~_in_list("old_list"),
+    )
+    .limit(1)
+)
+_SHARING = Query(
+    select(lists.c.id, or_(lists.c.private, projects.c.private).label("restricted"))
+    .select_from(sql.LISTS)
+    .where(one_of(lists.c.id, "ids"))
+)
 _NAMES = Query(select(users.c.id, users.c.name).where(one_of(users.c.id, "ids")))
 
 
@@ -66,6 +90,14 @@ def people_of_list(actor: Actor, list_id: str) -> list[Row]:
 
 def admitted_to_list(actor: Actor, list_id: str, user_ids: Iterable[str]) -> set[str]:
     return {row.id for row in actor.all(_AMONG_IN_LIST, list_id=list_id, ids=user_ids)}
+
+
+def opens_to_more(db: Transaction, old_list: str, new_list: str) -> bool:
+    """Whether the new list lets in anyone whom the old did not, counting people yet to join."""
+    restricted = dict(db.all(_SHARING, {"ids": [old_list, new_list]}))
+    if not restricted[new_list] or not restricted[old_list]:
+        return bool(restricted[old_list])
+    return db.one(_GAINS_ACCESS, {"old_list": old_list, "new_list": new_list}) is not None
 
 
 def find_assignees(actor: Actor, list_id: str, texts: Iterable[str]) -> list[str]:

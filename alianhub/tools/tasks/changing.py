@@ -86,7 +86,8 @@ class Updated(TypedDict):
 
 @tool(
     "task.update",
-    'Change fields of a task; those left out stay. null or "" clears a date or the estimate.',
+    'Change fields of a task; those left out stay. null or "" clears a date or a number. '
+    "edits changes parts of the description: each find must match exactly once.",
     scope=Scope.TASKS_MANAGE,
     settings=(MANAGE,),
     toolset="core",

@@ -1,5 +1,6 @@
 """Creating and editing tasks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import bindparam, update
@@ -9,19 +10,29 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.errors import Invalid
 from alianhub.journal import Values
+from alianhub.journal.writing import current_row
 from alianhub.storage.projects import projects
 from alianhub.storage.query import Query, Row
 from alianhub.storage.types import fold
 from alianhub.work.links import add_link
 from alianhub.work.lists import list_for_new_task
-from alianhub.work.people import find_assignees
+from alianhub.work.people import find_assignees, find_person
 from alianhub.work.projects import find_project
 from alianhub.work.statuses import StatusType, find_status, opening_status
+from alianhub.work.tags import find_tag
 from alianhub.work.tasks.finding import find_task
-from alianhub.work.tasks.inputs import NewTask, TaskEdits
+from alianhub.work.tasks.inputs import (
+    MAX_ASSIGNEES,
+    MAX_DESCRIPTION,
+    Assignment,
+    Checklist,
+    NewTask,
+    TaskEdits,
+    TextEdit,
+)
 from alianhub.work.tasks.rules import TASK_ROW, check_dates
 
-_CLEARABLE = ("due_date", "start_date", "estimate_minutes")
+_CLEARABLE = ("due_date", "start_date", "estimate_minutes", "story_points")
 
 _TAKE_NUMBERS = Query(
     update(projects)
@@ -60,11 +71,93 @@ def update_task(actor: Actor, task: Row, edits: TaskEdits) -> list[str]:
         for name in TaskEdits.model_fields
         if (value := getattr(edits, name)) is not None or (name in _CLEARABLE and edits.given(name))
     }
+    if values.pop("edits", None):
+        if "description" in values:
+            raise Invalid("Send description or edits, not both.")
+        values["description"] = _edited(stored(actor, task)["description"], edits.edits or ())
+    if edits.task_type:
+        values["task_type"] = find_task_type(find_project(actor, task.project_id), edits.task_type)
     if not values:
         raise Invalid("Name at least one field to change.")
     _require_fields(actor, values, task.overrides)
     check_dates({"start_date": task.start_date, "due_date": task.due_date} | values)
     return journal.update(TASK_ROW, task.id, **values)
+
+
+def _edited(text: str, edits: Iterable[TextEdit]) -> str:
+    for number, edit in enumerate(edits, 1):
+        first = text.find(edit.find)
+        if first < 0 or text.find(edit.find, first + 1) >= 0:
+            how = "is not in the description" if first < 0 else "matches more than once"
+            raise Invalid(
+                f"The text to find in edit {number} {how}, so nothing was changed.",
+                "Quote it exactly, with enough around it to match once.",
+            )
+        text = text.replace(edit.find, edit.replace)
+    if len(text) > MAX_DESCRIPTION:
+        raise Invalid(f"A description holds at most {MAX_DESCRIPTION} characters.")
+    return text
+
+
+def stored(actor: Actor, task: Row) -> Values:
+    """Every column of a task that the actor has opened."""
+    return current_row(actor.db, TASK_ROW, task.id) or {}
+
+
+def assign(actor: Actor, task: Row, wanted: Assignment) -> list[str]:
+    """Returns the assignees afterwards."""
+    actor.require(Permission.TASK_ASSIGNEE, task.overrides)
+    held: list[str] = task.assignee_ids
+    # Someone who has left can still be kept on the task, or taken off it, by id.
+    known = [text for text in wanted.user_ids if text in held]
+    others = [text for text in wanted.user_ids if text not in held]
+    if wanted.mode == "remove":
+        leaving = {*known, *(find_person(actor, text).id for text in others)}
+        assignees = [user_id for user_id in held if user_id not in leaving]
+    else:
+        named = [*known, *find_assignees(actor, task.list_id, others)]
+        kept = [user_id for user_id in held if wanted.mode == "add" or user_id in named]
+        assignees = list(dict.fromkeys((*kept, *named)))
+    if len(assignees) > MAX_ASSIGNEES:
+        raise Invalid(f"A task has at most {MAX_ASSIGNEES} assignees.")
+    journal.update(TASK_ROW, task.id, assignee_ids=assignees)
+    return assignees
+
+
+def set_tag(actor: Actor, task: Row, text: str, *, on: bool) -> tuple[Row, bool]:
+    """Returns the tag, and whether the task changed."""
+    tag = find_tag(actor, task.project_id, text)
+    others = [tag_id for tag_id in task.tag_ids if tag_id != tag.id]
+    return tag, _write_tags(actor, task, [*others, tag.id] if on else others)
+
+
+def set_tags(actor: Actor, task: Row, texts: Iterable[str]) -> bool:
+    return _write_tags(actor, task, [find_tag(actor, task.project_id, text).id for text in texts])
+
+
+def _write_tags(actor: Actor, task: Row, tag_ids: list[str]) -> bool:
+    actor.require(Permission.TASK_TAG, task.overrides)
+    return bool(journal.update(TASK_ROW, task.id, tag_ids=sorted(set(tag_ids))))
+
+
+def set_checklist(actor: Actor, task: Row, checklist: Checklist) -> bool:
+    actor.require(Permission.TASK_DESCRIPTION, task.overrides)
+    items = [item.model_dump() for item in checklist.items]
+    return bool(journal.update(TASK_ROW, task.id, checklist=items))
+
+
+def watch(actor: Actor, task: Row, *, on: bool) -> None:
+    others = [who for who in stored(actor, task)["watcher_ids"] if who != actor.user_id]
+    journal.update(
+        TASK_ROW, task.id, watcher_ids=sorted([*others, actor.user_id] if on else others)
+    )
+
+
+def mark_checked(actor: Actor, task: Row) -> None:
+    """A person has looked at the work of the agent that closed the task."""
+    actor.require(Permission.TASK_STATUS, task.overrides)
+    if stored(actor, task)["unchecked"]:
+        journal.update(TASK_ROW, task.id, unchecked=False, checked_by=actor.user_id)
 
 
 def set_status(actor: Actor, task: Row, status: Row) -> bool:
@@ -83,6 +176,7 @@ def in_status(actor: Actor, status: Row) -> Values:
         "status_id": status.id,
         "closed_at": actor.now if closed else None,
         "unchecked": closed and actor.connection is not None,
+        "checked_by": None,
     }
 
 
@@ -90,7 +184,7 @@ def _create(actor: Actor, project: Row, new: NewTask, **place: str) -> Row:
     given = {
         name: value
         for name in ("description", "priority", *_CLEARABLE)
-        if (value := getattr(new, name)) not in (None, "")
+        if (value := getattr(new, name, None)) not in (None, "")
     }
     if new.assignee_ids:
         given["assignee_ids"] = find_assignees(actor, place["list_id"], new.assignee_ids)

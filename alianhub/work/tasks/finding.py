@@ -6,7 +6,18 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import Field
-from sqlalchemy import BigInteger, and_, bindparam, exists, func, or_, select, tuple_
+from sqlalchemy import (
+    BigInteger,
+    Select,
+    and_,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    tuple_,
+)
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
@@ -14,15 +25,17 @@ from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
 from alianhub.access.things import TASK
 from alianhub.journal.audit import NEWEST
-from alianhub.storage.projects import lists, projects, statuses
-from alianhub.storage.query import Query, Row, contains
-from alianhub.storage.tasks import task_assignees, tasks
+from alianhub.storage.projects import lists, projects, statuses, tags
+from alianhub.storage.query import Query, Row, contains, one_of
+from alianhub.storage.tasks import added_lists, task_assignees, tasks
 from alianhub.storage.types import SortKey, fold
 from alianhub.work.inputs import Day, Input, Name
 from alianhub.work.lists import find_list
 from alianhub.work.people import find_person
 from alianhub.work.projects import KEY_PATTERN, find_project
 from alianhub.work.statuses import find_status
+from alianhub.work.tags import tags_called
+from alianhub.work.tasks.inputs import Priority
 
 _KEY = re.compile(rf"({KEY_PATTERN})-([0-9]{{1,9}})")
 
@@ -47,6 +60,8 @@ TASK_ROWS = (
         tasks.c.start_date,
         tasks.c.due_date,
         tasks.c.estimate_minutes,
+        tasks.c.story_points,
+        tasks.c.tag_ids,
         tasks.c.archived_at,
         tasks.c.created_by,
         tasks.c.version,
@@ -80,6 +95,18 @@ _FINDER = Finder(
 )
 _BY_KEY = Query(TASK_ROWS.where(_HAS_KEY))
 _SUBTASKS = Query(TASK_ROWS.where(tasks.c.parent_id == bindparam("id")).order_by(tasks.c.id))
+_children = select(_kin.c.id).where(_kin.c.parent_id == bindparam("id"))
+_FAMILY = Query(
+    select(tasks)
+    .where(
+        or_(
+            tasks.c.id == bindparam("id"),
+            tasks.c.parent_id == bindparam("id"),
+            tasks.c.parent_id.in_(_children),
+        )
+    )
+    .order_by(tasks.c.id)
+)
 _project_id = bindparam("project_id", type_=SortKey)
 _MOST_URGENT = Query(
     TASK_ROWS.add_columns(task_assignees.c.urgency)
@@ -99,15 +126,32 @@ _MOST_URGENT = Query(
 _CONDITIONS = {
     "project_id": tasks.c.project_id == _project_id,
     "list_id": tasks.c.list_id == bindparam("list_id"),
+    "list_or_added": or_(
+        tasks.c.list_id == bindparam("list_or_added"),
+        tasks.c.id.in_(
+            select(added_lists.c.task_id).where(added_lists.c.list_id == bindparam("list_or_added"))
+        ),
+    ),
+    "live": tasks.c.archived_at.is_(None),
+    "archived": tasks.c.archived_at.is_not(None),
+    "priority": tasks.c.priority == bindparam("priority"),
+    "tag_ids": and_(
+        tasks.c.tag_ids != literal_column("'[]'"),
+        exists()
+        .where(one_of(tags.c.id, "tag_ids"), contains(tasks.c.tag_ids, tags.c.id))
+        .correlate_except(tags),
+    ),
     "status_id": tasks.c.status_id == bindparam("status_id"),
     "status_name": statuses.c.folded == bindparam("status_name"),
     "text": contains(tasks.c.folded, "text"),
     "task_id": tasks.c.id == bindparam("task_id"),
     "due_from": tasks.c.due_date >= bindparam("due_from"),
     "due_to": tasks.c.due_date <= bindparam("due_to"),
-    "assignee_id": exists().where(
+    "assignee_id": exists()
+    .where(
         task_assignees.c.task_id == tasks.c.id, task_assignees.c.user_id == bindparam("assignee_id")
-    ),
+    )
+    .correlate_except(task_assignees),
 }
 
 
@@ -119,6 +163,9 @@ class TaskFilter(Input):
     assignee_id: Name | None = None
     due_from: Day | None = None
     due_to: Day | None = None
+    tag: Name | None = None
+    priority: Priority | None = None
+    archived: bool = False
 
 
 def find_task(actor: Actor, text: str) -> Row:
@@ -127,6 +174,11 @@ def find_task(actor: Actor, text: str) -> Row:
 
 def subtasks_of(actor: Actor, task: Row) -> list[Row]:
     return actor.all(_SUBTASKS, id=task.id)
+
+
+def family_of(actor: Actor, task_id: str) -> list[Row]:
+    """Whole rows of a task that the actor has opened and all below it, trashed or not."""
+    return sorted(actor.all(_FAMILY, id=task_id), key=lambda row: row.id != task_id)
 
 
 def ancestors_of(task: Row) -> list[str]:
@@ -147,19 +199,39 @@ def search_tasks(
     actor: Actor, wanted: TaskFilter, before: Sequence[Any] | None, limit: int
 ) -> list[Row]:
     """Last changed first. `before` is the (version, id) of the last row already seen."""
+    key, params = filtered(actor, wanted)
+    version, task_id = before or (NEWEST, "")
+    return actor.all(_search(key), **params, before_version=version, before_id=task_id, limit=limit)
+
+
+def filtered(actor: Actor, wanted: TaskFilter) -> tuple[frozenset[str], dict[str, Any]]:
+    """The key to give `matching`, and the parameters to run that statement with."""
     actor.require(Permission.TASK_LIST)
     params = _resolve(actor, wanted)
-    version, task_id = before or (NEWEST, "")
-    query = _search(frozenset(params.keys() & _CONDITIONS.keys()))
-    return actor.all(query, **params, before_version=version, before_id=task_id, limit=limit)
+    return frozenset([*params, "archived" if wanted.archived else "live"]), params
+
+
+def matching(key: frozenset[str]) -> Select[Any]:
+    """`TASK_ROWS` narrowed by a filter, in no order. Cache what you build from it by `key`."""
+    rows = TASK_ROWS.where(*(_CONDITIONS[name] for name in sorted(key)))
+    if key.isdisjoint({"project_id", "list_id", "list_or_added", "status_id", "task_id"}):
+        rows = rows.where(_IN_WORKSPACE)
+    return rows
 
 
 def _resolve(actor: Actor, wanted: TaskFilter) -> dict[str, Any]:
     params: dict[str, Any] = {"due_from": wanted.due_from, "due_to": wanted.due_to}
+    params["priority"] = wanted.priority
     project_id = find_project(actor, wanted.project_id).id if wanted.project_id else None
     if wanted.sprint_id:
         found = find_list(actor, wanted.sprint_id, project_id)
-        params["list_id"], project_id = found.id, found.project_id
+        if found.has_added_tasks:
+            # They keep the statuses and tags of their own projects.
+            params["list_or_added"], project_id = found.id, None
+        else:
+            params["list_id"], project_id = found.id, found.project_id
+    if wanted.tag:
+        params["tag_ids"] = tags_called(actor, wanted.tag, project_id)
     if wanted.status and project_id:
         params["status_id"] = find_status(actor, project_id, wanted.status).id
     elif wanted.status:
@@ -177,13 +249,7 @@ def _resolve(actor: Actor, wanted: TaskFilter) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=512)
-def _search(conditions: frozenset[str]) -> Query:
+def _search(key: frozenset[str]) -> Query:
     before = (bindparam("before_version", type_=BigInteger), bindparam("before_id", type_=SortKey))
-    rows = TASK_ROWS.where(
-        *(_CONDITIONS[name] for name in sorted(conditions)),
-        tasks.c.archived_at.is_(None),
-        tuple_(tasks.c.version, tasks.c.id) < tuple_(*before),
-    )
-    if conditions.isdisjoint({"project_id", "list_id", "status_id"}):
-        rows = rows.where(_IN_WORKSPACE)
+    rows = matching(key).where(tuple_(tasks.c.version, tasks.c.id) < tuple_(*before))
     return Query(rows.order_by(tasks.c.version.desc(), tasks.c.id.desc()).limit(bindparam("limit")))

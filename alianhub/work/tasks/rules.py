@@ -8,7 +8,7 @@ from sqlalchemy import and_, bindparam, delete, exists, or_, select
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
-from alianhub.access.things import LIST, PERSON, PROJECT, STATUS, TASK
+from alianhub.access.things import LIST, PERSON, PROJECT, STATUS, TAG, TASK
 from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Effect, Field, Kind, Values
 from alianhub.journal.describe import spell_minutes
@@ -18,11 +18,14 @@ from alianhub.storage.projects import lists, projects, statuses
 from alianhub.storage.query import Query, insert_into, one_of
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.storage.time import time_entries
-from alianhub.work.people import admitted_to_list
+from alianhub.work.people import admitted_to_list, opens_to_more
 from alianhub.work.statuses import closes
+from alianhub.work.tags import tags_of
 from alianhub.work.tasks.inputs import PRIORITIES
 
-_PLACEMENT = frozenset({"project_id", "list_id", "status_id", "number", "closed_at", "unchecked"})
+_PLACEMENT = frozenset(
+    {"project_id", "list_id", "status_id", "number", "closed_at", "unchecked", "checked_by"}
+)
 
 _kin = tasks.alias("kin")
 _id = bindparam("id", type_=tasks.c.id.type)
@@ -60,6 +63,7 @@ _WELL_PLACED = Query(
         ),
     )
 )
+_IS_OPEN = Query(select(tasks.c.id).where(tasks.c.id == _id, tasks.c.closed_at.is_(None)))
 _FORGET_ASSIGNEES = Query(delete(task_assignees).where(one_of(task_assignees.c.task_id, "ids")))
 
 
@@ -75,6 +79,10 @@ def _check(actor: Actor, row: Values, replaced: Values) -> None:
     check_dates(row)
     if replaced.keys() & {"trashed_at", *_PLACEMENT} and not actor.one(_WELL_PLACED, id=row["id"]):
         raise Conflict("Its list, status or parent is gone, closed to you, or now elsewhere.")
+    if row["tag_ids"] and replaced.keys() & {"tag_ids", "project_id"}:
+        defined = {tag.id for tag in tags_of(actor, row["project_id"])}
+        if not defined.issuperset(row["tag_ids"]):
+            raise Conflict("It would carry a tag that its project does not have.")
     if "assignee_ids" in replaced:
         returning = set(row["assignee_ids"]) - set(replaced["assignee_ids"] or ())
         if returning - admitted_to_list(actor, row["list_id"], returning):
@@ -88,7 +96,17 @@ def _in_use(actor: Actor, row: Values) -> str | None:
 
 
 def _effects(db: Transaction, old: Values | None, new: Values) -> set[Effect]:
-    return {Effect.CLOSES} if "status_id" in new and closes(db, new["status_id"]) else set()
+    effects = set()
+    # A done task that moves to another project takes a status there, but was closed already.
+    carried_over = old is not None and "project_id" in new and "closed_at" not in new
+    if "status_id" in new and not carried_over and closes(db, new["status_id"]):
+        effects.add(Effect.CLOSES)
+    # Unless it is known to be open, a task that comes back from the trash may be a done one.
+    if old and old.get("trashed_at") and not db.one(_IS_OPEN, {"id": new.get("id")}):
+        effects.add(Effect.CLOSES)
+    if old and "list_id" in new and opens_to_more(db, old["list_id"], new["list_id"]):
+        effects.add(Effect.WIDENS_ACCESS)
+    return effects
 
 
 def _spell_checklist(items: list[dict[str, Any]]) -> str:
@@ -113,6 +131,11 @@ TASK_ROW = Kind(
         "start_date": Field("Start date", Permission.TASK_START_DATE),
         "due_date": Field("Due date", Permission.TASK_DUE_DATE),
         "estimate_minutes": Field("Estimate", Permission.TASK_ESTIMATE, show=spell_minutes),
+        "story_points": Field("Story points", Permission.TASK_ESTIMATE),
+        "tag_ids": Field("Tags", Permission.TASK_TAG, names=TAG),
+        "watcher_ids": Field("Watchers", Permission.TASK_COMMENT, names=PERSON),
+        "checked_by": Field("Checked by", Permission.TASK_STATUS, names=PERSON),
+        "archived_at": Field("Archived", Permission.TASK_ARCHIVE),
         "description": Field("Description", Permission.TASK_DESCRIPTION, long=True),
         "checklist": Field(
             "Checklist", Permission.TASK_DESCRIPTION, show=_spell_checklist, long=True
