@@ -15,6 +15,8 @@ from alianhub.edge.guards import MAX_BODY_BYTES
 from alianhub.errors import Invalid
 from alianhub.jobs.runner import Runner
 from alianhub.mcp.routes import blueprint as mcp
+from alianhub.oauth.consent import blueprint as consent
+from alianhub.oauth.routes import blueprint as oauth
 from alianhub.settings import Settings
 from alianhub.storage.base import extension
 from alianhub.storage.database import Database
@@ -31,13 +33,17 @@ _REGISTERING = ("storage", "integrations", "access", "work", "agents", "tools")
 
 def load_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         problems = (
             f"{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
             for problem in error.errors()
         )
         raise Invalid("A setting is wrong. " + "; ".join(problems)) from None
+    wants_apps = "mcp_oauth" in settings.model_fields_set and settings.mcp_oauth != "off"
+    if wants_apps and settings.issuer_fault:
+        raise Invalid(settings.issuer_fault, "Use an https address, or set MCP_OAUTH=off.")
+    return settings
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -69,8 +75,9 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.extensions["jobs"] = Runner(install)
 
     app.register_blueprint(mcp)
+    app.register_blueprint(oauth)
     pages = (getattr(module, "blueprint", None) for module in _import_all("web"))
-    add_pages(app, settings, [page for page in pages if isinstance(page, Blueprint)])
+    add_pages(app, settings, [consent, *(page for page in pages if isinstance(page, Blueprint))])
     if proxies := settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies)  # type: ignore[method-assign]
     return app

@@ -2,13 +2,21 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, DirectoryPath, Field, FilePath, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 DEFAULT_ADDRESS = "http://127.0.0.1:4000"
+LOOPBACK_HOSTS = frozenset({"localhost", "127.0.0.1", "::1"})
+
+_OAUTH_MODES = {
+    **dict.fromkeys(("true", "1", "yes", "both"), "on"),
+    **dict.fromkeys(("false", "0", "no"), "off"),
+}
+# A browser would run or open these itself, where an app's own scheme hands over to the app.
+_BROWSER_SCHEMES = frozenset({"javascript", "data", "vbscript", "file", "blob", "about", "http"})
 
 
 def _origin(address: str) -> str:
@@ -79,6 +87,72 @@ class Settings(BaseSettings):
     agent_taint_routing: bool = Field(
         default=True, description="Hold a connected app's write that reaches past one task."
     )
+    mcp_oauth: Literal["on", "off", "only"] = Field(
+        default="on",
+        description="Whether apps connect by address: on, off, or only, which also refuses "
+        "personal tokens. It needs an https issuer, or a loopback one. With any other, setting it "
+        "stops the server from starting, and leaving it unset leaves it off.",
+    )
+    mcp_oauth_issuer: Origin | None = Field(
+        default=None, description="The address that apps connect to, when that is not APIURL."
+    )
+    mcp_oauth_dcr: bool = Field(
+        default=False,
+        description="Let an app register itself. An admin still has to approve it.",
+    )
+    mcp_oauth_client_metadata: bool = Field(
+        default=True,
+        description="Fetch the metadata document of an app whose client id is an https address.",
+    )
+    mcp_oauth_client_metadata_cache_seconds: int = Field(
+        default=300, ge=0, le=86_400, description="How long a fetched document is used as it is."
+    )
+    mcp_oauth_pinned_clients: DirectoryPath | None = Field(
+        default=None,
+        description="A folder of metadata documents (*.json) that are used in place of fetching.",
+    )
+    mcp_oauth_redirect_schemes: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=("cursor", "vscode", "vscode-insiders"),
+        description="Schemes that a redirect may use besides https and http on loopback.",
+    )
+    mcp_oauth_advertise_iss: bool = Field(
+        default=True,
+        description="Announce that redirects carry iss. Codex 0.143 to 0.146 needs this off.",
+    )
+    mcp_oauth_access_token_minutes: int = Field(
+        default=15, ge=1, le=1440, description="How long an app's access token works."
+    )
+    mcp_oauth_refresh_token_days: int = Field(
+        default=30, ge=1, le=3650, description="How long an app stays connected without being used."
+    )
+    mcp_oauth_grant_max_days: int = Field(
+        default=90, ge=1, le=3650, description="How long until a person must allow an app again."
+    )
+    mcp_oauth_refresh_grace_seconds: int = Field(
+        default=600,
+        ge=0,
+        le=86_400,
+        description="How long a used refresh token still works. Later use ends its connection.",
+    )
+    mcp_oauth_rate_limit_per_min: int = Field(
+        default=30,
+        ge=0,
+        description="Requests a minute to each OAuth endpoint, for each address or signed-in "
+        "person. 0 turns the limit off.",
+    )
+    mcp_oauth_token_secret: str = Field(
+        default="",
+        repr=False,
+        description="Keys the hashes of apps' tokens; 32 characters or more. Changing it "
+        "disconnects every app. Unset: SECRET_KEY.",
+    )
+    outbound_allow_loopback: bool = Field(
+        default=False,
+        description="Let the server fetch from this machine, on any port. For development.",
+    )
+    outbound_ca_file: FilePath | None = Field(
+        default=None, description="Certificates to trust when fetching, in place of the usual ones."
+    )
     smtp_url: str | None = Field(
         default=None,
         repr=False,
@@ -88,14 +162,27 @@ class Settings(BaseSettings):
     )
     mail_from: str = Field(default="alianhub@localhost", description="The sender of mail.")
 
-    @field_validator("cors_allowed_origins", mode="before")
+    @field_validator("cors_allowed_origins", "mcp_oauth_redirect_schemes", mode="before")
     @classmethod
     def _split_commas(cls, value: Any) -> Any:
         if isinstance(value, str):
-            return [part for part in value.split(",") if part.strip()]
+            return [part.strip().lower() for part in value.split(",") if part.strip()]
         return value
 
-    @field_validator("secret_key")
+    @field_validator("mcp_oauth", mode="before")
+    @classmethod
+    def _spell_mode(cls, value: Any) -> str:
+        word = str(value).strip().lower()
+        return _OAUTH_MODES.get(word, word)
+
+    @field_validator("mcp_oauth_redirect_schemes")
+    @classmethod
+    def _only_app_schemes(cls, schemes: tuple[str, ...]) -> tuple[str, ...]:
+        if unsafe := _BROWSER_SCHEMES.intersection(schemes):
+            raise ValueError(f"must not include {min(unsafe)}")
+        return schemes
+
+    @field_validator("secret_key", "mcp_oauth_token_secret")
     @classmethod
     def _long_enough(cls, value: str) -> str:
         if 0 < len(value) < 32:
@@ -105,3 +192,28 @@ class Settings(BaseSettings):
     @cached_property
     def web_address(self) -> str:
         return self.weburl or self.apiurl
+
+    @cached_property
+    def issuer(self) -> str:
+        return self.mcp_oauth_issuer or self.apiurl
+
+    @cached_property
+    def mcp_address(self) -> str:
+        return f"{self.issuer}/mcp"
+
+    @cached_property
+    def issuer_fault(self) -> str | None:
+        """Why apps cannot be given tokens at this address."""
+        parts = urlsplit(self.issuer)
+        if parts.scheme == "https" or parts.hostname in LOOPBACK_HOSTS:
+            return None
+        name = "MCP_OAUTH_ISSUER" if self.mcp_oauth_issuer else "APIURL"
+        return f"Connecting by address needs https, and {name} is {self.issuer}."
+
+    @property
+    def accepts_apps(self) -> bool:
+        return self.mcp_oauth != "off" and self.issuer_fault is None
+
+    @property
+    def accepts_tokens(self) -> bool:
+        return self.mcp_oauth != "only"

@@ -19,7 +19,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-UNLIMITED = {"RATE_LIMIT_PER_MIN": "0"}
+UNLIMITED = {"RATE_LIMIT_PER_MIN": "0", "MCP_OAUTH_RATE_LIMIT_PER_MIN": "0"}
 
 
 @pytest.fixture(scope="session")

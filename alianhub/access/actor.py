@@ -12,7 +12,7 @@ from alianhub.access.permissions import Permission, RoleKind, Scope
 from alianhub.errors import Refused, SignedOut
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Statement, Transaction
-from alianhub.storage.install import Install
+from alianhub.storage.install import CHOSEN_SETTINGS, Install
 from alianhub.storage.query import Query, Row
 from alianhub.storage.types import now
 from alianhub.storage.workspaces import members, roles, workspaces
@@ -35,6 +35,8 @@ SEAT = (
         roles.c.kind.label("role"),
         roles.c.permissions,
         workspaces.c.name.label("workspace_name"),
+        # Read with the seat, so that a switch holds on the next call and costs no query.
+        CHOSEN_SETTINGS.scalar_subquery().label("chosen_settings"),
     )
     .select_from(SEATS)
     .where(members.c.removed_at.is_(None))
@@ -64,7 +66,7 @@ class Actor:
         self, install: Install, db: Transaction, seat: Row, connection: Connection | None = None
     ) -> None:
         self.install = install
-        self.settings = install.settings
+        self.settings = install.settings_with(seat.chosen_settings)
         self.db = db
         self.connection = connection
         self.user_id: str = seat.user_id

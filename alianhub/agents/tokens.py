@@ -12,7 +12,8 @@ from alianhub import journal
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import GRANTS, SCOPE_GROUPS, Scope
-from alianhub.errors import Conflict, Invalid, NotFound
+from alianhub.agents.connections import TOKENS_ARE_OFF, offered_grants
+from alianhub.errors import Conflict, Invalid, NotFound, Refused
 from alianhub.settings import Settings
 from alianhub.storage.connections import ConnectionProject, ConnectionRecord, connection_projects
 from alianhub.storage.install import hash_secret, new_secret
@@ -47,13 +48,10 @@ class TokenSummary:
     expired: bool
 
 
-def offered_grants(settings: Settings) -> list[Scope]:
-    managing = [Scope.TASKS_MANAGE, Scope.DOCS_MANAGE] if settings.mcp_tools_manage else []
-    return managing + ([Scope.CHAT_READ] if settings.mcp_tools_data else [])
-
-
 def create_token(actor: Actor, new: NewToken) -> str:
     """Returns the token. This is the only time that anyone sees it."""
+    if not actor.settings.accepts_tokens:
+        raise Refused(TOKENS_ARE_OFF)
     project_ids = {find_project(actor, text).id for text in new.project_ids}
     days = new.expires_in_days
     record = ConnectionRecord(

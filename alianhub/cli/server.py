@@ -34,6 +34,8 @@ def on_starting(arbiter: Any) -> None:
 
 def announce(install: Install) -> None:
     print(f"AlianHub is at {install.settings.web_address}", flush=True)
+    if (fault := install.settings.issuer_fault) and install.settings.mcp_oauth != "off":
+        print(f"MCP_OAUTH stays off. {fault}", flush=True)
     if link := setup_link(install):
         print(f"\nOpen this link to create the owner and a workspace:\n\n  {link}\n", flush=True)
 

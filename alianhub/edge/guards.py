@@ -22,7 +22,7 @@ _LOOPBACK = frozenset({"localhost", "127.0.0.1", "[::1]"})
 
 def require_own_host(settings: Settings, host: str) -> None:
     """Refuse a name that is not ours, which is how DNS rebinding arrives."""
-    if not _is_own_host(host, settings.apiurl, settings.web_address):
+    if not _is_own_host(host, settings.apiurl, settings.web_address, settings.issuer):
         raise Refused(
             "This server does not answer to that host name.",
             "Whoever runs it can set APIURL to the address that people use.",
@@ -46,7 +46,14 @@ def is_allowed_origin(settings: Settings, origin: str, host: str) -> bool:
 
 def spend_allowance(install: Install, caller: str) -> None:
     """Count one request. `caller` is a connection's id, a person's id or an address."""
-    limit = install.settings.rate_limit_per_min
+    _spend(install, caller, install.settings.rate_limit_per_min)
+
+
+def spend_oauth_allowance(install: Install, endpoint: str, caller: str) -> None:
+    _spend(install, f"{endpoint} {caller}", install.settings.mcp_oauth_rate_limit_per_min)
+
+
+def _spend(install: Install, caller: str, limit: int) -> None:
     if limit and (wait := install.scratch.spend(caller, limit)):
         raise TooMany(f"More than {limit} requests in a minute.", wait)
 

@@ -23,8 +23,13 @@ class ConnectionRecord(Model):
     limited: Mapped[bool] = mapped_column(default=False)
     token_hash: Mapped[str | None] = mapped_column(unique=True)
     token_hint: Mapped[str | None]
+    # For a connected app: its workspace's approval, and the address that its tokens are for.
+    approval_id: Mapped[str | None] = refers_to("client_approvals", index=True)
+    resource: Mapped[str | None]
     expires_at: Mapped[datetime | None]
     revoked_at: Mapped[datetime | None]
+    # Set when someone other than its person or its app ended it.
+    revoked_why: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
 

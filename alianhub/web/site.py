@@ -30,7 +30,17 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 # Programs call these, with a token or with nothing; a cookie means nothing there.
-_COOKIELESS = ("/mcp", "/static/", "/healthz", "/.well-known/")
+_COOKIELESS = (
+    "/mcp",
+    "/static/",
+    "/healthz",
+    "/.well-known/",
+    "/oauth/token",
+    "/oauth/revoke",
+    "/oauth/register",
+)
+_CONSENT = "/oauth/authorize"
+_SIGNING_IN = ("accounts.login", "accounts.submit_login")
 
 
 class _PageSessions(SecureCookieSessionInterface):
@@ -93,6 +103,10 @@ def _load_visitor(secret: str) -> Visitor | None:
 
 
 def _secure(response: Response) -> Response:
+    # Chromium holds every redirect after a form to form-action, and these forms end at an app.
+    onward = request.args.get("next", "") if request.endpoint in _SIGNING_IN else ""
+    if request.path == _CONSENT or onward.startswith(f"{_CONSENT}?"):
+        response.headers["Content-Security-Policy"] = POLICY
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response

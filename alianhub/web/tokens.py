@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import SCOPE_GROUPS, Permission
 from alianhub.agents import tokens
+from alianhub.agents.connections import offered_grants
 from alianhub.web.views import action, page, read_form, see_other
 from alianhub.work.projects import list_projects
 
@@ -17,7 +18,7 @@ def index(actor: Actor) -> str:
     return render_template(
         "tokens/index.html",
         tokens=tokens.list_tokens(actor),
-        grants=tokens.offered_grants(actor.settings),
+        grants=offered_grants(actor.settings),
         scope_groups=SCOPE_GROUPS,
         projects=list_projects(actor) if actor.may(Permission.PROJECT_LIST) else [],
     )

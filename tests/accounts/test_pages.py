@@ -65,7 +65,9 @@ def test_every_post_needs_the_csrf_token_and_no_token_signs_in(team):
     owner, rules = team.person(), team.server.app.url_map.iter_rules()
     posts = [r for r in rules if "POST" in r.methods and "." in r.endpoint]
     paths = [
-        re.sub(r"<[^>]*>", "start", r.rule) for r in posts if not r.endpoint.startswith("mcp.")
+        re.sub(r"<[^>]*>", "start", r.rule)
+        for r in posts
+        if not r.endpoint.startswith(("mcp.", "oauth."))
     ]
     assert len(paths) > 10
     assert {owner.http.post(path).status_code for path in paths} == {400}

@@ -1,0 +1,1 @@
+"""Apps that connect by address: their identity, their approval and their connections."""

@@ -1,0 +1,85 @@
+"""The one way out over HTTP: no redirects, cookies or proxies, and a limit on time and size."""
+
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import requests
+import urllib3
+from requests_hardened import Config, Manager
+from requests_hardened.ip_filter import InvalidIPAddress
+
+from alianhub import __version__
+from alianhub.errors import Problem
+from alianhub.settings import Settings
+
+DEADLINE_SECONDS = 5
+
+
+class Unreachable(Problem):
+    """No usable answer came. The message completes "It could not be fetched: …"."""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    # Cut one byte past the limit, so that a caller can tell that there was more.
+    body: bytes
+
+
+def fetch(
+    settings: Settings,
+    url: str,
+    *,
+    max_bytes: int,
+    headers: Mapping[str, str] | None = None,
+    any_address: bool = False,
+) -> Reply:
+    """GET from a public address. `any_address` is for one that the operator configured."""
+    config = Config(
+        ip_filter_enable=not any_address,
+        ip_filter_allow_loopback_ips=settings.outbound_allow_loopback,
+        never_redirect=True,
+        default_timeout=(DEADLINE_SECONDS, DEADLINE_SECONDS),
+        user_agent_override=f"AlianHub/{__version__}",
+    )
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    outcome: Future[Reply] = Future()
+
+    def exchange() -> Reply:
+        with Manager(config).get_session() as session:
+            session.trust_env = False
+            session.verify = str(settings.outbound_ca_file or "") or True
+            # Requests reads a redirect's whole body while working out where it leads.
+            session.get_redirect_target = lambda _response: None
+            sent = {"Accept-Encoding": "identity", **(headers or {})}
+            with session.get(url, headers=sent, stream=True) as response:
+                body = b""
+                while len(body) <= max_bytes and time.monotonic() < deadline:
+                    if not (part := response.raw.read1(max_bytes + 1 - len(body))):
+                        break
+                    body += part
+                if time.monotonic() >= deadline:
+                    raise TimeoutError
+                return Reply(response.status_code, response.headers, body)
+
+    def run() -> None:
+        try:
+            outcome.set_result(exchange())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A socket's timeout restarts with each byte, and a name look-up has none.
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return outcome.result(DEADLINE_SECONDS)
+    except InvalidIPAddress:
+        raise Unreachable("its address is not a public one") from None
+    except (TimeoutError, requests.Timeout):
+        raise Unreachable(f"it did not answer within {DEADLINE_SECONDS} seconds") from None
+    except requests.exceptions.SSLError:
+        raise Unreachable("its certificate is not trusted, or it does not speak https") from None
+    except (OSError, ValueError, urllib3.exceptions.HTTPError):
+        raise Unreachable("the connection failed") from None

@@ -1,0 +1,1 @@
+"""The OAuth server, by which an app connects with only an address."""
