@@ -38,5 +38,16 @@ class SignIn(Model):
     expires_at: Mapped[datetime]
 
 
+class PasswordReset(Model):
+    """A link that sets one account's password, once."""
+
+    __tablename__ = "password_resets"
+
+    secret_hash: Mapped[str] = mapped_column(SortKey, primary_key=True)
+    user_id: Mapped[str] = refers_to("users", index=True)
+    expires_at: Mapped[datetime]
+
+
+password_resets = table_of(PasswordReset)
 users = table_of(User)
 sign_ins = table_of(SignIn)

@@ -5,13 +5,16 @@ from datetime import datetime
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from alianhub.storage.base import CreatedAt, Id, Model, refers_to, table_of
+from alianhub.storage.base import CreatedAt, Id, Model, partial_index, refers_to, table_of
 from alianhub.storage.types import SortKey
 
 
 class Notification(Model):
     __tablename__ = "notifications"
-    __table_args__ = (Index(None, "user_id", "workspace_id", "id"),)
+    __table_args__ = (
+        Index(None, "user_id", "workspace_id", "id"),
+        partial_index("workspace_id", "user_id", "id", where="read_at IS NULL"),
+    )
 
     id: Mapped[Id]
     workspace_id: Mapped[str] = refers_to("workspaces")

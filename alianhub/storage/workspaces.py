@@ -47,6 +47,38 @@ class Member(Model):
     created_at: Mapped[CreatedAt]
 
 
+class Invitation(Model):
+    """A link that seats one email address, once. It holds a secret, so it is not journalled."""
+
+    __tablename__ = "invitations"
+    __table_args__ = (Index(None, "workspace_id", "email", unique=True),)
+
+    id: Mapped[Id]
+    workspace_id: Mapped[str] = refers_to("workspaces")
+    email: Mapped[str]
+    role_id: Mapped[str] = refers_to("roles")
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    invited_by: Mapped[str] = refers_to("users")
+    expires_at: Mapped[datetime]
+
+
+class WorkspaceStatus(Model):
+    """One of the statuses that a new project starts with."""
+
+    __tablename__ = "workspace_statuses"
+    __table_args__ = CLUSTERED
+
+    id: Mapped[Id]
+    workspace_id: Mapped[str] = refers_to("workspaces", index=True)
+    name: Mapped[str]
+    type: Mapped[str]
+    color: Mapped[str]
+    position: Mapped[int]
+    trashed_at: Mapped[datetime | None]
+
+
+invitations = table_of(Invitation)
+workspace_statuses = table_of(WorkspaceStatus)
 workspaces = table_of(Workspace)
 roles = table_of(Role)
 members = table_of(Member)

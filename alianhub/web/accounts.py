@@ -6,8 +6,7 @@ from flask_login import current_user, login_user, logout_user
 
 from alianhub.access.actor import Actor
 from alianhub.edge.context import current_install
-from alianhub.errors import Problem, TooMany
-from alianhub.web.views import Visitor, local_path, read_form, request_db, see_other, show_again
+from alianhub.web.views import Visitor, local_path, open_action, read_form, request_db, see_other
 from alianhub.work import accounts
 
 blueprint = Blueprint("accounts", __name__)
@@ -19,15 +18,10 @@ def setup(code: str) -> str:
     return render_template("accounts/setup.html", time_zones=accounts.time_zones())
 
 
-@blueprint.post("/setup/<code>")
+@open_action(blueprint, "/setup/<code>", form_on="accounts.setup")
 def submit_setup(code: str) -> ResponseReturnValue:
     accounts.check_setup_code(current_install(), request_db(), code)
-    try:
-        owner = accounts.set_up(current_install(), request_db(), code, read_form(accounts.SetUp))
-    except Problem as problem:
-        request_db().rollback()
-        return show_again("accounts.setup", problem, {"code": code})
-    start_session(owner)
+    start_session(accounts.set_up(current_install(), request_db(), code, read_form(accounts.SetUp)))
     return see_other(url_for("projects.index"))
 
 
@@ -36,17 +30,10 @@ def login() -> str:
     return render_template("accounts/login.html")
 
 
-@blueprint.post("/login")
+@open_action(blueprint, "/login", form_on="accounts.login")
 def submit_login() -> ResponseReturnValue:
-    try:
-        credentials, address = read_form(accounts.Credentials), str(request.remote_addr)
-        person = accounts.check_credentials(current_install(), request_db(), credentials, address)
-    except Problem as problem:
-        response = show_again("accounts.login", problem, {})
-        if isinstance(problem, TooMany):
-            response.headers["Retry-After"] = str(problem.retry_after)
-        return response
-    start_session(person)
+    credentials, address = read_form(accounts.Credentials), str(request.remote_addr)
+    start_session(accounts.check_credentials(current_install(), request_db(), credentials, address))
     return see_other(local_path(request.args.get("next"), "/"))
 
 

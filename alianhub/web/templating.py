@@ -21,6 +21,8 @@ from alianhub.errors import Problem
 from alianhub.journal.describe import spell_day, spell_minutes, spell_moment
 from alianhub.web.views import current_actor
 from alianhub.work.comments import MENTION
+from alianhub.work.notifications import count_unread
+from alianhub.work.project_settings import may_manage
 
 _markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
     ["table", "strikethrough"]
@@ -36,12 +38,14 @@ def add_template_helpers(app: Flask) -> None:
     app.jinja_env.globals.update(
         Permission=Permission,
         asset=asset,
+        count_unread=count_unread,
         count_waiting=count_waiting,
         credit=credit,
         current_actor=current_actor,
         diff=diff,
         enter_form=enter_form,
         icon=icon,
+        may_manage=may_manage,
         problem_text=problem_text,
         typed=typed,
         typed_all=typed_all,

@@ -13,7 +13,7 @@ from werkzeug import Response
 from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.edge.context import current_install
-from alianhub.errors import Conflict, Problem, SignedOut
+from alianhub.errors import Conflict, Problem, SignedOut, TooMany
 from alianhub.storage.database import Transaction
 from alianhub.storage.query import Row
 from alianhub.work.accounts import signed_in_person
@@ -81,6 +81,32 @@ def action(blueprint: Blueprint, rule: str, *, form_on: str) -> Callable[[View],
             except Problem as problem:
                 actor.db.rollback()
                 return show_again(form_on, problem, parts)
+            return response
+
+        blueprint.post(rule)(submit)
+        return view
+
+    return declare
+
+
+def open_action(blueprint: Blueprint, rule: str, *, form_on: str) -> Callable[[View], View]:
+    """Like `action`, for a POST that needs no sign-in or hashes a password.
+
+    The view gets no actor, and what it calls takes the write lock when it is ready to.
+    """
+
+    def declare(view: View) -> View:
+        @wraps(view)
+        def submit(**parts: Any) -> ResponseReturnValue:
+            try:
+                response = view(**parts)
+                request_db().commit()
+            except Problem as problem:
+                request_db().rollback()
+                again = show_again(form_on, problem, parts)
+                if isinstance(problem, TooMany):
+                    again.headers["Retry-After"] = str(problem.retry_after)
+                return again
             return response
 
         blueprint.post(rule)(submit)

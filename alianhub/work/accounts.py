@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 from pydantic import AfterValidator, Field
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, select, update
 
 from alianhub.access.actor import Actor, load_person
 from alianhub.errors import Conflict, Invalid, NotFound, SignedOut, TooMany
@@ -32,6 +32,7 @@ _hasher = PasswordHasher(memory_cost=19 * 1024, time_cost=2, parallelism=1)
 
 _ANY_OWNER = Query(select(users.c.id).where(users.c.owns_instance).limit(1))
 _BY_EMAIL = Query(select(users).where(users.c.email == bindparam("email")))
+_BY_ID = Query(select(users).where(users.c.id == bindparam("id")))
 _SIGN_IN = Query(
     select(sign_ins).where(
         sign_ins.c.secret_hash == bindparam("hash"), sign_ins.c.expires_at > bindparam("now")
@@ -77,6 +78,11 @@ class NewAccount(Input):
 
 class SetUp(NewAccount):
     workspace: ShortName
+
+
+class Profile(Input):
+    name: ShortName
+    time_zone: TimeZone = None
 
 
 class Credentials(Input):
@@ -129,12 +135,30 @@ def account_by_email(db: Transaction, email: str) -> Row | None:
     return db.one(_BY_EMAIL, {"email": email.strip().lower()})
 
 
+def account_of(actor: Actor) -> Row:
+    return actor.db.one(_BY_ID, {"id": actor.user_id})
+
+
+def update_profile(actor: Actor, profile: Profile) -> None:
+    user = actor.db.orm.get_one(User, actor.user_id)
+    user.name, user.time_zone = profile.name, profile.time_zone
+
+
 def workspaces_of(db: Transaction, user_id: str) -> list[Row]:
     return db.all(_WORKSPACES, {"user_id": user_id})
 
 
 def check_credentials(install: Install, db: Transaction, given: Credentials, address: str) -> Actor:
-    """The person, in their first workspace. Every try counts until one succeeds."""
+    """The person, in their first workspace."""
+    user = prove_account(install, db, given, address)
+    seats = workspaces_of(db, user.id)
+    if not seats:
+        raise SignedOut("This account is not in any workspace.", "Ask an admin to invite you.")
+    return load_person(install, db, seats[0].id, user.id)
+
+
+def prove_account(install: Install, db: Transaction, given: Credentials, address: str) -> Row:
+    """The account whose password was given. Every try counts until one succeeds."""
     account = hash_secret(given.email.strip().lower())
     allowances = {
         f"sign-in {account} {address}": TRIES_PER_ACCOUNT_AND_ADDRESS,
@@ -152,10 +176,7 @@ def check_credentials(install: Install, db: Transaction, given: Credentials, add
         raise Invalid("The email address or the password is wrong.")
     install.scratch.forget_spending(f"sign-in {account} {address}")
     install.scratch.forget_spending(f"sign-in {account}")
-    seats = workspaces_of(db, user.id)
-    if not seats:
-        raise SignedOut("This account is not in any workspace.", "Ask an admin to invite you.")
-    return load_person(install, db, seats[0].id, user.id)
+    return user
 
 
 def password_matches(password_hash: str, password: str) -> bool:
@@ -191,6 +212,14 @@ def signed_in_person(install: Install, db: Transaction, secret: str) -> Actor:
     if row is None:
         raise SignedOut("Sign in to go on.")
     return load_person(install, db, row.workspace_id, row.user_id)
+
+
+def switch_workspace(actor: Actor, secret: str, workspace_id: str) -> None:
+    """Move one sign-in to another of its person's workspaces."""
+    if workspace_id not in {seat.id for seat in workspaces_of(actor.db, actor.user_id)}:
+        raise NotFound("workspace")
+    this = sign_ins.c.secret_hash == hash_secret(secret)
+    actor.db.run(update(sign_ins).where(this).values(workspace_id=workspace_id))
 
 
 def sign_out(db: Transaction, secret: str) -> None:

@@ -15,7 +15,8 @@ from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
 from alianhub.access.things import PERSON, PROJECT
 from alianhub.errors import Conflict
-from alianhub.journal import Field, Kind, Values
+from alianhub.journal import Effect, Field, Kind, Values
+from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
 from alianhub.storage.projects import project_members, projects
 from alianhub.storage.query import Query, Row, contains
@@ -46,6 +47,11 @@ _KEY_TAKEN = Query(
         projects.c.workspace_id == sql.VIEWER_WORKSPACE, projects.c.key == bindparam("key")
     )
 )
+_TYPES_IN_USE = Query(
+    select(tasks.c.task_type)
+    .where(tasks.c.project_id == bindparam("id"), tasks.c.trashed_at.is_(None))
+    .distinct()
+)
 _HAS_CONTENT = Query(
     union_all(
         *(
@@ -60,6 +66,26 @@ _HAS_CONTENT = Query(
 
 def _in_use(actor: Actor, row: Values) -> str | None:
     return "it holds a task or a doc" if actor.one(_HAS_CONTENT, id=row["id"]) else None
+
+
+def check_task_types(actor: Actor, project_id: str, types: list[str]) -> None:
+    used = {row.task_type for row in actor.all(_TYPES_IN_USE, id=project_id)}
+    if missing := sorted(used.difference(types)):
+        raise Conflict(f"Tasks still have the type {missing[0]}.", "Give them another type first.")
+
+
+def _check(actor: Actor, row: Values, replaced: Values) -> None:
+    if "task_types" in replaced:
+        check_task_types(actor, row["id"], row["task_types"])
+
+
+def _effects(_db: Transaction, old: Values | None, _new: Values) -> set[Effect]:
+    return {Effect.WIDENS_ACCESS} if old and old.get("private") else set()
+
+
+def _spell_overrides(overrides: dict[str, dict[str, bool]]) -> str:
+    """A count, because the note on the change says which role may do what."""
+    return str(sum(map(len, overrides.values())))
 
 
 def _spell_choice(choice: str) -> str:
@@ -80,6 +106,7 @@ PROJECT_ROW = Kind(
         "due_date": Field("Due date"),
         "task_types": Field("Task types"),
         "working_days": Field("Working days", show=spell_weekdays),
+        "overrides": Field("Permissions that differ here", show=_spell_overrides),
         "agents_done": Field("Agents close tasks", show=_spell_choice),
         "agents_mode": Field("Agents work on", show=_spell_choice),
         "agents_paused": Field("Agents paused"),
@@ -88,6 +115,8 @@ PROJECT_ROW = Kind(
     },
     generated=frozenset({"key"}),
     in_use=_in_use,
+    check=_check,
+    effects=_effects,
 )
 PROJECT_MEMBER_ROW = Kind(
     project_members,
@@ -101,11 +130,14 @@ PROJECT_MEMBER_ROW = Kind(
 
 ProjectKey = Annotated[str, Limits(pattern=f"^{KEY_PATTERN}$"), AnyCase]
 
+ProjectName = Annotated[str, Limits(min_length=3, max_length=100), NotBlank, OneLine]
+ProjectDescription = Annotated[str, Limits(max_length=2000)]
+
 
 class NewProject(Input):
-    name: Annotated[str, Limits(min_length=3, max_length=100), NotBlank, OneLine]
+    name: ProjectName
     key: Annotated[ProjectKey | None, BlankIsNull] = None
-    description: Annotated[str, Limits(max_length=2000)] = ""
+    description: ProjectDescription = ""
     private: bool = False
     member_ids: list[Name] = Limits(default=[], max_length=500)
 
@@ -139,7 +171,7 @@ def _listing() -> Query:
 
 
 def create_project(actor: Actor, new: NewProject) -> Row:
-    """With the usual statuses and one list."""
+    """With the workspace's statuses and one list."""
     actor.require(Permission.PROJECT_CREATE)
     if new.key and actor.one(_KEY_TAKEN, key=new.key):
         raise Conflict(f"The key {new.key} is taken.", "Choose another, or leave it empty.")
@@ -156,7 +188,7 @@ def create_project(actor: Actor, new: NewProject) -> Row:
     )
     for user_id in dict.fromkeys((actor.user_id, *named)):
         journal.insert(PROJECT_MEMBER_ROW, project_id=project_id, user_id=user_id)
-    add_starting_statuses(project_id)
+    add_starting_statuses(actor, project_id)
     journal.insert(LIST_ROW, project_id=project_id, name="Tasks")
     return find_project(actor, project_id)
 
