@@ -7,14 +7,19 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from alianhub.access.actor import Actor
+from alianhub.access.things import LIST, PROJECT
+from alianhub.web.overview import Overview, Shown
+from alianhub.web.templating import with_view
 from alianhub.web.views import action, page, read_form, read_query, see_other
 from alianhub.work.inputs import Input
 from alianhub.work.lists import NewList, create_list, find_list, lists_of
-from alianhub.work.people import list_people, names_of
+from alianhub.work.people import list_people
+from alianhub.work.places import record_visit
 from alianhub.work.projects import NewProject, create_project, find_project, list_projects
-from alianhub.work.statuses import statuses_of
-from alianhub.work.tasks.changing import create_task
-from alianhub.work.tasks.finding import TaskFilter, search_tasks
+from alianhub.work.statuses import find_status, statuses_of
+from alianhub.work.tags import tags_of
+from alianhub.work.tasks.changing import create_task, set_status
+from alianhub.work.tasks.finding import find_task
 from alianhub.work.tasks.inputs import NewTask
 
 blueprint = Blueprint("projects", __name__)
@@ -26,11 +31,6 @@ class _ProjectsShown(Input):
     query: Annotated[str, Field(max_length=100)] = ""
     after_name: str = ""
     after_id: str = ""
-
-
-class _TasksShown(TaskFilter):
-    before_version: Annotated[int, Field(ge=0, lt=2**62)] = 0
-    before_id: str | None = None
 
 
 @page(blueprint, "/projects")
@@ -56,18 +56,17 @@ def create(actor: Actor) -> ResponseReturnValue:
 @page(blueprint, "/projects/<project_id>")
 def show(actor: Actor, project_id: str) -> str:
     project = find_project(actor, project_id)
-    shown = read_query(_TasksShown, projectId=project.id)
-    before = (shown.before_version, shown.before_id) if shown.before_id else None
-    tasks = search_tasks(actor, shown, before, PAGE_SIZE + 1)
+    shown = read_query(Shown, projectId=project.id)
+    chosen = find_list(actor, shown.sprint_id, project.id) if shown.sprint_id else None
+    record_visit(actor, LIST(chosen.id) if chosen else PROJECT(project.id))
     return render_template(
         "projects/show.html",
         project=project,
+        chosen=chosen,
         lists=lists_of(actor, project.id),
         statuses=statuses_of(actor, project.id),
-        tasks=tasks[:PAGE_SIZE],
-        more=len(tasks) > PAGE_SIZE,
-        names=names_of(actor, (user_id for task in tasks for user_id in task.assignee_ids)),
-        shown=shown,
+        tags=tags_of(actor, project.id),
+        **Overview(actor, shown, project, chosen.id if chosen else None).context(),
     )
 
 
@@ -79,10 +78,19 @@ def show_list(actor: Actor, list_id: str) -> ResponseReturnValue:
 
 @action(blueprint, "/projects/<project_id>/tasks", form_on="projects.show")
 def add_task(actor: Actor, project_id: str) -> ResponseReturnValue:
-    project, list_id = find_project(actor, project_id), request.form.get("sprintId") or None
+    project, list_id = find_project(actor, project_id), request.values.get("sprintId") or None
     task = create_task(actor, project, list_id, read_form(NewTask))
     flash(f"Added {task.key}.")
-    return see_other(url_for("projects.show", project_id=project.id, sprintId=list_id))
+    return _same_view(project.id)
+
+
+@action(blueprint, "/projects/<project_id>/cards/<task_id>", form_on="projects.show")
+def move_card(actor: Actor, project_id: str, task_id: str) -> ResponseReturnValue:
+    project, task = find_project(actor, project_id), find_task(actor, task_id)
+    status = find_status(actor, task.project_id, request.form.get("status", ""))
+    set_status(actor, task, status)
+    flash(f"{task.key} is now in {status.name}.")
+    return _same_view(project.id)
 
 
 @page(blueprint, "/projects/<project_id>/lists/new")
@@ -95,3 +103,8 @@ def new_list(actor: Actor, project_id: str) -> str:
 def add_list(actor: Actor, project_id: str) -> ResponseReturnValue:
     list_id = create_list(actor, find_project(actor, project_id), read_form(NewList))
     return see_other(url_for("projects.show_list", list_id=list_id))
+
+
+def _same_view(project_id: str) -> ResponseReturnValue:
+    """A view's forms carry its parameters in their own address."""
+    return see_other(url_for("projects.show", project_id=project_id) + with_view())

@@ -50,6 +50,7 @@ def add_template_helpers(app: Flask) -> None:
         typed=typed,
         typed_all=typed_all,
         with_query=with_query,
+        with_view=with_view,
     )
     app.jinja_env.filters.update(
         ago=ago,
@@ -114,6 +115,13 @@ def with_query(**changes: Any) -> str:
     """The address of the page shown, with some parameters changed."""
     query = {**request.args.to_dict(), **changes}
     return "?" + urlencode({name: value for name, value in query.items() if value is not None})
+
+
+def with_view(**changes: Any) -> str:
+    """Like `with_query`, back on the first page and without the parameters left blank."""
+    blank = {name: None for name, value in request.args.items() if not value}
+    paging = dict.fromkeys(("after", "afterId", "before", "group"))
+    return with_query(**blank | paging | changes).removesuffix("?")
 
 
 def enter_form(action: str) -> bool:

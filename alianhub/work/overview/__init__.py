@@ -1,0 +1,1 @@
+"""Many tasks at a glance. Each reading takes a fixed number of queries."""

@@ -1,0 +1,161 @@
+"""Tasks in groups: one query for every group's totals, and one for the first rows of each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from sqlalchemy import (
+    Integer,
+    Text,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    union_all,
+)
+
+from alianhub.storage.projects import lists, projects, statuses
+from alianhub.storage.query import Query, Row
+from alianhub.storage.tasks import task_assignees, tasks
+from alianhub.work.overview.selection import PRIORITY_RANK, Expression, Order, Selection, Shape
+from alianhub.work.people import names_of
+from alianhub.work.statuses import statuses_of
+
+NOBODY = "nobody"
+# Further groups show their totals, and open on a page of their own.
+MAX_OPEN_GROUPS = 12
+
+_assigned = task_assignees.alias("assigned")
+ASSIGNEE = func.coalesce(_assigned.c.user_id, literal_column(f"'{NOBODY}'", Text))
+WITH_ASSIGNEES = (_assigned, _assigned.c.task_id == tasks.c.id)
+_ALL = literal_column("'all'", Text)
+_GREY = literal_column("'secondary'", Text)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    label: str
+    value: Expression
+    name: Expression
+    rank: Expression
+    color: Expression = _GREY
+    # Whether a task is in a group, where comparing `value` will not do.
+    test: Callable[[Expression], Expression] | None = None
+
+    def holds(self, group: Expression) -> Expression:
+        return self.test(group) if self.test else self.value == group
+
+
+def _has_assignee(group: Expression) -> Expression:
+    theirs = exists().where(*WITH_ASSIGNEES[1:], _assigned.c.user_id == group)
+    unassigned = (group == NOBODY) & (tasks.c.assignee_ids == literal_column("'[]'"))
+    return or_(unassigned, theirs.correlate_except(_assigned))
+
+
+_STATUS_LOOK = (statuses.c.name, statuses.c.position, statuses.c.color)
+GROUPINGS = {
+    "none": Grouping("No groups", _ALL, _ALL, _ALL),
+    "status": Grouping("Status", tasks.c.status_id, *_STATUS_LOOK),
+    "assignee": Grouping("Assignee", ASSIGNEE, ASSIGNEE, ASSIGNEE, test=_has_assignee),
+    "priority": Grouping("Priority", tasks.c.priority, tasks.c.priority, PRIORITY_RANK),
+    "type": Grouping("Type", tasks.c.task_type, tasks.c.task_type, tasks.c.task_type),
+    "list": Grouping("List", tasks.c.list_id, lists.c.name, tasks.c.list_id),
+    "project": Grouping("Project", tasks.c.project_id, projects.c.name, projects.c.folded),
+}
+# Across projects, statuses with one name are one group.
+_STATUS_NAME = Grouping("Status", statuses.c.folded, *_STATUS_LOOK)
+
+
+@dataclass
+class Group:
+    value: str
+    name: str
+    color: str = "secondary"
+    count: int = 0
+    points: int = 0
+    minutes: int = 0
+    tasks: list[Row] = field(default_factory=list)
+    # There are tasks after those in `tasks`.
+    more: bool = False
+
+
+def grouping_for(selection: Selection, name: str) -> Grouping:
+    return _STATUS_NAME if name == "status" and not selection.in_one_project else GROUPINGS[name]
+
+
+def totals(selection: Selection, grouping: Grouping) -> list[Group]:
+    """The groups that hold a task, as yet without their rows."""
+    groups = [Group(*row) for row in selection.all(_totals(selection.shape, grouping))]
+    if grouping is GROUPINGS["assignee"]:
+        names = names_of(selection.actor, (group.value for group in groups))
+        for group in groups:
+            group.name = names.get(group.value, "Unassigned")
+        groups.sort(key=lambda group: (group.value == NOBODY, group.name.casefold()))
+    elif grouping is GROUPINGS["priority"]:
+        for group in groups:
+            group.name = group.name.capitalize()
+    return groups
+
+
+def fill(
+    selection: Selection,
+    grouping: Grouping,
+    groups: Sequence[Group],
+    order: Order,
+    limit: int,
+    after: tuple[str, str] | None = None,
+) -> None:
+    """Give each group its first `limit` tasks."""
+    if not groups:
+        return
+    query = _rows(selection.shape, grouping, order, len(groups), resumes=after is not None)
+    values = {f"group{n}": group.value for n, group in enumerate(groups)}
+    for row in selection.all(query, **values, **order.resume(after), limit=limit + 1):
+        group = groups[row.group_number]
+        if len(group.tasks) < limit:
+            group.tasks.append(row)
+        else:
+            group.more = True
+
+
+def board_columns(selection: Selection, project_id: str, order: Order, limit: int) -> list[Group]:
+    """Every status of the project, then any that tasks added from other projects have."""
+    grouping = grouping_for(selection, "status")
+    held = {group.value: group for group in totals(selection, grouping)}
+    fill(selection, grouping, list(held.values()), order, limit)
+    columns = []
+    for status in statuses_of(selection.actor, project_id):
+        value = status.id if selection.in_one_project else status.folded
+        columns.append(held.pop(value, None) or Group(value, status.name, status.color))
+    return columns + list(held.values())
+
+
+@lru_cache(maxsize=256)
+def _totals(shape: Shape, grouping: Grouping) -> Query:
+    rows = shape.columns(
+        func.min(grouping.value).label("value"),
+        func.min(grouping.name).label("name"),
+        func.min(grouping.color).label("color"),
+        func.count().label("tasks"),
+        func.coalesce(func.sum(tasks.c.story_points), 0).label("points"),
+        func.coalesce(func.sum(tasks.c.estimate_minutes), 0).label("minutes"),
+    )
+    if grouping is GROUPINGS["none"]:
+        return Query(rows.having(func.count() > 0))
+    if grouping is GROUPINGS["assignee"]:
+        rows = rows.outerjoin(*WITH_ASSIGNEES)
+    return Query(rows.group_by(grouping.value).order_by(func.min(grouping.rank), grouping.value))
+
+
+@lru_cache(maxsize=256)
+def _rows(shape: Shape, grouping: Grouping, order: Order, count: int, *, resumes: bool) -> Query:
+    """A limited SELECT for each group, so that each can stop early on an index."""
+    parts = []
+    for n in range(count):
+        rows = shape.rows().where(grouping.holds(bindparam(f"group{n}", type_=Text)))
+        numbered = rows.add_columns(literal_column(str(n), Integer).label("group_number"))
+        parts.append(select(order.page(numbered, resumes=resumes).subquery()))
+    found = union_all(*parts).subquery()
+    return Query(select(found).order_by(*order.by(found.c.sort_value, found.c.id)))
