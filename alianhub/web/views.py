@@ -119,7 +119,9 @@ def show_again(endpoint: str, problem: Problem, parts: dict[str, Any]) -> Respon
     g.problem = problem
     takes = next(current_app.url_map.iter_rules(endpoint)).arguments
     view = current_app.view_functions[endpoint]
-    return make_response(view(**{name: parts[name] for name in takes}), problem.status)
+    response = make_response(view(**{name: parts[name] for name in takes}))
+    response.status_code = problem.status
+    return response
 
 
 def read_form(model: type[InputT], **fixed: Any) -> InputT:

@@ -128,7 +128,7 @@ def board_columns(selection: Selection, project_id: str, order: Order, limit: in
     columns = []
     for status in statuses_of(selection.actor, project_id):
         value = status.id if selection.in_one_project else status.folded
-        columns.append(held.pop(value, None) or Group(value, status.name, status.color))
+        columns.append(held.pop(value, Group(value, status.name, status.color)))
     return columns + list(held.values())
 
 

@@ -1,0 +1,26 @@
+from benchmarks.cases import PAGE_CASES, Case
+
+
+def _in_project(name: str, address: str) -> Case:
+    return Case(name, lambda s: f"/projects/{s.project}{address}")
+
+
+PAGE_CASES += [
+    Case("Home", lambda s: "/"),
+    Case("Everything", lambda s: "/everything"),
+    Case("Everything, mine", lambda s: "/everything?mine=1&open=1"),
+    Case("Everything, with totals", lambda s: "/everything?view=table&groupBy=status"),
+    Case("Notifications", lambda s: "/notifications"),
+    *(
+        _in_project(f"View: {view}", f"?view={view}")
+        for view in ("list", "board", "table", "calendar", "gantt", "workload", "activity")
+    ),
+    _in_project("View: list by assignee and due date", "?groupBy=assignee&sortBy=due"),
+    _in_project("View: list without groups", "?groupBy=none"),
+    _in_project("Settings of a project", "/settings"),
+    _in_project("Settings of a project's people", "/settings/members"),
+    Case("Settings of the workspace", lambda s: "/settings"),
+    Case("Settings of members", lambda s: "/settings/members"),
+    Case("Profile", lambda s: "/profile"),
+    Case("Workspaces", lambda s: "/workspaces"),
+]
