@@ -23,13 +23,19 @@ def details(actor: Actor, project_id: str) -> str:
     project = find_project(actor, project_id)
     actor.require(Permission.PROJECT_DETAILS)
     usual_days = spell_weekdays(workspace_of(actor).working_days)
-    return render_template("settings/project.html", project=project, usual_days=usual_days)
+    return render_template(
+        "settings/project.html",
+        project=project,
+        usual_days=usual_days,
+        version=settings.details_version(project),
+    )
 
 
 @action(blueprint, "", form_on="project_settings.details")
 def save(actor: Actor, project_id: str) -> ResponseReturnValue:
     project = find_project(actor, project_id)
-    settings.update_project(actor, project, read_form(settings.ProjectDetails))
+    seen = request.form.get("version")
+    settings.update_project(actor, project, read_form(settings.ProjectDetails), seen)
     return _back("details", project.id)
 
 
@@ -56,6 +62,13 @@ def people(actor: Actor, project_id: str) -> str:
     taken = {person.id for person in on_it}
     others = [person for person in list_people(actor) if person.id not in taken]
     return render_template("settings/people.html", project=project, on_it=on_it, others=others)
+
+
+@action(blueprint, "/privacy", form_on="project_settings.people")
+def set_privacy(actor: Actor, project_id: str) -> ResponseReturnValue:
+    project = find_project(actor, project_id)
+    settings.set_privacy(actor, project, read_form(settings.Privacy))
+    return _back("people", project.id)
 
 
 @action(blueprint, "/members", form_on="project_settings.people")

@@ -3,7 +3,7 @@
 import difflib
 import re
 import zlib
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -61,12 +61,19 @@ def add_template_helpers(app: Flask) -> None:
         minutes=spell_minutes,
         pair=lambda value: (value, value),
         options=lambda rows: [(row.id, row.name) for row in rows],
+        short_day=short_day,
         moment=lambda moment: spell_moment(moment.astimezone(current_actor().zone)),
     )
 
 
 def markdown(text: str) -> Markup:
     return Markup(_cleaner.clean(_markdown.render(MENTION.sub(r"**@\1**", text))))
+
+
+def short_day(day: date) -> str:
+    return f"{day.day} {day:%b}" + (
+        "" if day.year == current_actor().today.year else f" {day.year}"
+    )
 
 
 def ago(moment: datetime) -> str:

@@ -1,5 +1,6 @@
 """Running a project: its details, its people, and where its permissions differ."""
 
+import zlib
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -44,9 +45,12 @@ class ProjectDetails(Input):
     name: ProjectName
     description: ProjectDescription = ""
     due_date: Annotated[Day | None, BlankIsNull] = None
-    private: bool = False
     # None ticked: the workspace's.
     working_days: Weekdays = Field(default=[])
+
+
+class Privacy(Input):
+    private: bool
 
 
 class TaskTypes(Input):
@@ -64,12 +68,28 @@ def require_manager(actor: Actor, project: Row) -> None:
         actor.require_admin("change this project's settings")
 
 
-def update_project(actor: Actor, project: Row, details: ProjectDetails) -> None:
+def details_version(project: Row) -> str:
+    """Changes when the details do, so that a form filled in over older ones can be caught."""
+    details = repr([getattr(project, name) for name in ProjectDetails.model_fields])
+    return f"{zlib.crc32(details.encode()):x}"
+
+
+def update_project(actor: Actor, project: Row, details: ProjectDetails, seen: str | None) -> None:
     require_manager(actor, project)
-    if details.private and not actor.is_admin and not _place_of(actor, project, actor.user_id):
-        raise Conflict("That would lock you out.", "Add yourself to the project's people first.")
+    if seen not in (None, details_version(project)):
+        raise Conflict(
+            "Someone changed these details while you were editing, so nothing was saved.",
+            "Yours are still in the form: save again to replace theirs, or reopen the tab.",
+        )
     values = details.model_dump() | {"working_days": details.working_days or None}
     journal.update(PROJECT_ROW, project.id, **values)
+
+
+def set_privacy(actor: Actor, project: Row, wanted: Privacy) -> None:
+    require_manager(actor, project)
+    if wanted.private and not actor.is_admin and not _place_of(actor, project, actor.user_id):
+        raise Conflict("That would lock you out.", "Add yourself to the project's people first.")
+    journal.update(PROJECT_ROW, project.id, private=wanted.private)
 
 
 def set_task_types(actor: Actor, project: Row, wanted: TaskTypes) -> None:

@@ -29,7 +29,7 @@ class StatusType(StrEnum):
 
 TYPE_NAMES: dict[str, str] = {
     StatusType.OPENING: "Opening",
-    StatusType.ACTIVE: "In progress",
+    StatusType.ACTIVE: "Working",
     StatusType.CLOSED: "Closing",
 }
 MAX_STATUSES = 30

@@ -60,11 +60,12 @@ def test_a_member_changes_no_setting(team):
         here,
         f"{here}/task-types",
         f"{here}/trash",
+        f"{here}/privacy",
         f"{here}/members",
         f"{here}/statuses/{todo}",
         f"{here}/permissions/{member_role}",
     ):
-        assert member.post(path, userId=guest, **form).status_code == 403, path
+        assert member.post(path, userId=guest, private="true", **form).status_code == 403, path
     assert snapshot(team) == before
 
 
@@ -127,8 +128,7 @@ def test_tasks_close_and_open_with_their_status(team):
 
 def test_privacy_people_and_the_trash(team):
     owner, member, here = team.person(), team.person("member"), f"/projects/{team.web.id}"
-    owner.submit(f"{here}/settings", name="Website", private="true", workingDays=[6])
-    assert team.rows(projects, id=team.web.id)[0].working_days == [6]
+    owner.submit(f"{here}/settings/privacy", private="true")
     assert {member.get(here + page).status_code for page in ("", "/settings")} == {404}
     owner.submit(f"{here}/settings/members", userId=team.ids["member"])
     assert "Sample Member" in member.read(f"{here}/settings/members")
@@ -139,6 +139,16 @@ def test_privacy_people_and_the_trash(team):
     assert owner.get(here).status_code == 404
     owner.undo(last_change(team))
     assert owner.get(here).status_code == 200
+
+
+def test_saving_details_over_newer_ones_is_caught(team):
+    owner, here = team.person(), f"/projects/{team.web.id}/settings"
+    version = field_value(owner.get(here), "version")
+    team.person("admin").submit(here, name="Theirs", workingDays=[6], version=version)
+    refused = owner.post(here, name="Mine", version=version)
+    assert refused.status_code == 409 and field_value(refused, "name") == "Mine"
+    [project] = team.rows(projects, id=team.web.id)
+    assert (project.name, project.working_days) == ("Theirs", [6])
 
 
 def test_a_task_type_in_use_stays(team):
@@ -169,7 +179,7 @@ def test_a_due_date_is_the_same_day_in_every_zone(team):
     assert team.person().post("/profile", name="x", timeZone="Mars/Base").status_code == 422
     assert "America/Bogota" in str(team.agent("member").call("person_me"))
     team.person().submit(f"/projects/{team.web.id}/tasks", title="Launch", dueDate="2031-03-01")
-    assert "Sat 1 Mar 2031" in team.person("member").read("/everything")
+    assert "Launch Website 1 Mar 2031" in team.person("member").read("/everything")
 
 
 def test_notifications_are_read_and_follow_what_can_be_opened(team):
@@ -184,5 +194,5 @@ def test_notifications_are_read_and_follow_what_can_be_opened(team):
     assert re.findall("First|Second", member.read("/notifications", unread=1)) == ["Second"]
     assert "Notifications 1" not in words(member.submit("/notifications/read"))
 
-    team.person().submit(f"/projects/{team.web.id}/settings", name="Website", private="true")
+    team.person().submit(f"/projects/{team.web.id}/settings/privacy", private="true")
     assert "up to date" in member.read("/notifications")

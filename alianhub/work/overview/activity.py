@@ -15,13 +15,16 @@ from alianhub.storage.accounts import users
 from alianhub.storage.journal import changes, entries
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.tasks import tasks
+from alianhub.storage.time import time_entries
 
 # One change can write thousands of rows, so only its first few are read.
 ENTRIES_SHOWN = 3
 
+# Who spent how long is for timesheets, which not everyone may read.
+_NOT_TIME = entries.c.kind != time_entries.name
 _FIRST_ENTRIES = Query(
     select(entries)
-    .where(one_of(entries.c.change_id, "ids"), entries.c.position <= ENTRIES_SHOWN)
+    .where(one_of(entries.c.change_id, "ids"), entries.c.position <= ENTRIES_SHOWN, _NOT_TIME)
     .order_by(entries.c.position)
 )
 
@@ -61,7 +64,7 @@ def _changes(in_list: bool, agents: bool) -> Query:
             changes.c.outcome == Outcome.APPLIED.value,
             or_(changes.c.private_to.is_(None), changes.c.private_to == VIEWER),
             opens(changes.c.subject_kind, changes.c.subject_id),
-            exists().where(entries.c.change_id == changes.c.id),
+            exists().where(entries.c.change_id == changes.c.id, _NOT_TIME),
         )
     )
     if in_list:
