@@ -39,7 +39,8 @@ _COUNT = Query(
 )
 _MARK = Query(
     update(notifications)
-    .where(*_OWN, _UNREAD, notifications.c.id.between(bindparam("first"), bindparam("last")))
+    .where(*_OWN, _UNREAD)
+    .where(notifications.c.id >= bindparam("first"), notifications.c.id <= bindparam("last"))
     .values(parameters(notifications, ["read_at"]))
 )
 
