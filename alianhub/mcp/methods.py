@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from alianhub import __version__
-from alianhub.mcp import protocol
+from alianhub.mcp import protocol, resources
 from alianhub.mcp.call import Call, Result
 from alianhub.mcp.calling import call_tool
 from alianhub.mcp.protocol import INVALID_PARAMS, META, Message, RpcError
@@ -16,7 +16,7 @@ from alianhub.tools.instructions import instructions_for
 from alianhub.tools.listing import Audience
 
 SERVER_INFO = {"name": "alianhub", "title": "AlianHub", "version": __version__}
-CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}}
+CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}, "completions": {}}
 LISTEN = "subscriptions/listen"
 
 _COMPLETE = {"resultType": "complete", "_meta": {META + "serverInfo": SERVER_INFO}}
@@ -91,11 +91,6 @@ def encoded_tools(audience: Audience) -> orjson.Fragment:
     return orjson.Fragment(orjson.dumps([audience.describe(tool) for tool in audience.tools()]))
 
 
-def _read_resource(call: Call) -> Result:
-    code = INVALID_PARAMS if call.message.modern else protocol.LEGACY_UNKNOWN_RESOURCE
-    raise RpcError(code, "Resource not found", data={"uri": call.text("uri")})
-
-
 def _get_prompt(call: Call) -> Result:
     raise RpcError(INVALID_PARAMS, f"Unknown prompt: {call.text('name')[:100]}")
 
@@ -107,9 +102,10 @@ _METHODS = {
     LISTEN: Method(_listen, legacy=False, modern=_COMPLETE),
     "tools/list": _whole_list("tools", lambda call: encoded_tools(call.audience)),
     "tools/call": Method(call_tool, modern=_COMPLETE),
-    "resources/list": _whole_list("resources", lambda _call: []),
-    "resources/templates/list": _whole_list("resourceTemplates", lambda _call: []),
-    "resources/read": Method(_read_resource, modern=_CACHEABLE),
+    "resources/list": _whole_list("resources", resources.listed),
+    "resources/templates/list": _whole_list("resourceTemplates", resources.templates),
+    "resources/read": Method(resources.read, modern={**_CACHEABLE, "ttlMs": 0}),
+    "completion/complete": Method(resources.complete, modern=_COMPLETE),
     "prompts/list": _whole_list("prompts", lambda _call: []),
     "prompts/get": Method(_get_prompt, modern=_COMPLETE),
 }

@@ -16,6 +16,8 @@ from alianhub.storage.query import Row
 from alianhub.work.inputs import BlankIsNull, Input
 
 Cursor = Annotated[str, Field(max_length=4000), WithJsonSchema({"type": "string"})]
+# `since` only says where to begin, which a cursor says better.
+_NOT_FILTERS = {"limit", "cursor", "since"}
 
 
 class Paged(Input):
@@ -39,8 +41,12 @@ def page(
     if len(rows) <= args.limit:
         return rows, {}
     rows.pop()
-    encoded = urlsafe_b64encode(orjson.dumps(position_of(rows[-1]))).decode()
-    return rows, {"nextCursor": f"{encoded}.{_signature(actor, args, encoded)}"}
+    return rows, {"nextCursor": cursor_at(actor, args, position_of(rows[-1]))}
+
+
+def cursor_at(actor: Actor, args: Paged, position: Any) -> str:
+    encoded = urlsafe_b64encode(orjson.dumps(position)).decode()
+    return f"{encoded}.{_signature(actor, args, encoded)}"
 
 
 def _position(actor: Actor, args: Paged, cursor: str) -> Any:
@@ -54,6 +60,6 @@ def _position(actor: Actor, args: Paged, cursor: str) -> Any:
 
 
 def _signature(actor: Actor, args: Paged, position: str) -> str:
-    filters = args.model_dump_json(exclude={"limit", "cursor"}, exclude_none=True)
+    filters = args.model_dump_json(exclude=_NOT_FILTERS, exclude_none=True)
     signed = f"{connection_of(actor).id} {type(args).__name__} {filters} {position}"
     return actor.install.sign("cursor", signed.encode()).hex()[:20]

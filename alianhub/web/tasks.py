@@ -47,7 +47,7 @@ def show(actor: Actor, task_id: str) -> str:
         task=task,
         brief=brief_of(actor, task),
         ancestors=[(ref.id, names[ref]) for ref in ancestors if ref in names],
-        subtasks=subtasks_of(actor, task),
+        subtasks=subtasks_of(actor, task, 200),
         comments=comments[:COMMENTS_SHOWN][::-1],
         older_comments=len(comments) > COMMENTS_SHOWN,
         history=history(actor, TASK(task.id), limit=20) if sees_history else [],

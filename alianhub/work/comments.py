@@ -10,11 +10,11 @@ from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission, Scope
 from alianhub.access.things import TASK
-from alianhub.errors import Refused
+from alianhub.errors import NotFound, Refused
 from alianhub.journal import Change, Field, Kind, Values
 from alianhub.storage.accounts import users
 from alianhub.storage.comments import comments
-from alianhub.storage.query import Query, Row
+from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.work.inputs import NotBlank
 from alianhub.work.notifications import notify
@@ -26,7 +26,7 @@ MENTION = re.compile(r"@\[([^\[\]\n]{1,100})\]\(([0-9a-f]{24}|everyone)\)")
 CommentText = Annotated[str, Limits(max_length=20_000), NotBlank]
 
 _LIVE = (comments.c.task_id == bindparam("task_id"), comments.c.trashed_at.is_(None))
-_NEWEST_FIRST = Query(
+_COMMENTS = (
     select(
         comments.c.id,
         comments.c.reply_to,
@@ -34,13 +34,21 @@ _NEWEST_FIRST = Query(
         users.c.name.label("author"),
         comments.c.agent_name,
         comments.c.created_at,
+        comments.c.edited_at,
         comments.c.text,
     )
     .join(users, users.c.id == comments.c.author_id)
-    .where(*_LIVE, comments.c.id < bindparam("before"))
+    .where(*_LIVE)
+)
+_page = (
+    _COMMENTS.where(comments.c.id < bindparam("before"))
     .order_by(comments.c.id.desc())
     .limit(bindparam("limit"))
 )
+_NEWEST_FIRST = Query(_page)
+_THREADS = Query(_page.where(comments.c.reply_to.is_(None)))
+_REPLIES = Query(_COMMENTS.where(one_of(comments.c.reply_to, "ids")).order_by(comments.c.id))
+_ONE = Query(_COMMENTS.where(comments.c.id == bindparam("id")))
 _HAS_REPLY = Query(
     select(comments.c.id).where(*_LIVE, comments.c.reply_to == bindparam("id")).limit(1)
 )
@@ -54,6 +62,8 @@ def _in_use(actor: Actor, row: Values) -> str | None:
 def _check(actor: Actor, row: Values, _replaced: Values) -> None:
     if row["author_id"] != actor.user_id and not actor.is_admin:
         raise Refused("Only its author or an admin may take a comment back.")
+    if row["reply_to"] and not row["trashed_at"]:
+        _find(actor, row["task_id"], row["reply_to"])
 
 
 COMMENT_ROW = Kind(
@@ -73,15 +83,72 @@ def comments_of(actor: Actor, task: Row, limit: int, before: str = AFTER_ALL_IDS
     return actor.db.all(_NEWEST_FIRST, {"task_id": task.id, "before": before, "limit": limit})
 
 
-def add_comment(actor: Actor, task: Row, text: str) -> str:
+def threads_of(
+    actor: Actor, task: Row, limit: int, before: str = AFTER_ALL_IDS
+) -> list[tuple[Row, list[Row]]]:
+    """Each thread's first comment, newest first, with its replies, oldest first."""
+    firsts = actor.all(_THREADS, task_id=task.id, before=before, limit=limit)
+    replies: dict[str, list[Row]] = {first.id: [] for first in firsts}
+    for reply in actor.all(_REPLIES, task_id=task.id, ids=replies):
+        replies[reply.reply_to].append(reply)
+    return [(first, replies[first.id]) for first in firsts]
+
+
+def _find(actor: Actor, task_id: str, comment_id: str) -> Row:
+    comment = actor.one(_ONE, task_id=task_id, id=comment_id.strip().lower())
+    if comment is None:
+        raise NotFound("comment", "Use the id of a comment on this task.")
+    return comment
+
+
+def edit_comment(actor: Actor, task: Row, comment_id: str, text: str) -> bool:
+    """A person edits what they wrote, and an agent what an agent wrote for its person."""
+    comment = _find(actor, task.id, comment_id)
     actor.require(Permission.TASK_COMMENT, task.overrides)
+    if actor.connection and not comment.agent_name:
+        raise Refused("A person wrote this comment, so an agent may not change it.")
+    if comment.author_id != actor.user_id or (comment.agent_name and not actor.connection):
+        raise Refused("Only whoever wrote a comment may change it.")
+    if text != comment.text:
+        journal.update(COMMENT_ROW, comment.id, text=text, edited_at=actor.now)
+    return bool(text != comment.text)
+
+
+def remove_comment(actor: Actor, task: Row, comment_id: str) -> None:
+    row = {**_find(actor, task.id, comment_id)._asdict(), "task_id": task.id}
+    actor.require(Permission.TASK_COMMENT, task.overrides)
+    _check(actor, row | {"trashed_at": actor.now}, {})
+    if why := _in_use(actor, row):
+        raise Refused(f"The comment stays, because {why}.")
+    journal.update(COMMENT_ROW, row["id"], trashed_at=actor.now)
+
+
+def add_comment(actor: Actor, task: Row, text: str, reply_to: str | None = None) -> str:
+    """A reply to a reply joins the same thread."""
+    actor.require(Permission.TASK_COMMENT, task.overrides)
+    if reply_to:
+        answered = _find(actor, task.id, reply_to)
+        reply_to = answered.reply_to or answered.id
     return journal.insert(
         COMMENT_ROW,
         task_id=task.id,
+        reply_to=reply_to,
         author_id=actor.user_id,
         agent_name=actor.agent_name,
         text=text,
     )
+
+
+def with_mentions(actor: Actor, task: Row, text: str) -> str:
+    """Turn each "@Full Name" or "@all" that a person typed, outside code, into a mention."""
+    if "@" not in text:
+        return text
+    people = [("all", "everyone"), *((p.name, p.id) for p in people_of_list(actor, task.list_id))]
+    marks = {name.lower(): f"@[{name}]({target})" for name, target in people}
+    marks = {name: mark for name, mark in marks.items() if MENTION.fullmatch(mark)}
+    names = "|".join(map(re.escape, sorted(marks, key=len, reverse=True)))
+    typed = re.compile(rf"`[^`]*`|(?<![\w/])@({names})(?!\w)", re.IGNORECASE)
+    return typed.sub(lambda found: marks.get((found[1] or "").lower(), found[0]), text)
 
 
 def mentioned_in(actor: Actor, task: Row, text: str) -> list[str]:
@@ -98,7 +165,8 @@ def mentioned_in(actor: Actor, task: Row, text: str) -> list[str]:
 def _notify_mentioned(change: Change) -> None:
     actor = change.actor
     for entry in change.entries:
-        if entry.kind is COMMENT_ROW and entry.old is None and "@[" in entry.values["text"]:
+        if entry.kind is COMMENT_ROW and not entry.root and "@[" in entry.values.get("text", ""):
             task = find_task(actor, entry.subject.id)
-            people = mentioned_in(actor, task, entry.values["text"])
+            told = mentioned_in(actor, task, entry.old["text"]) if entry.old else []
+            people = [p for p in mentioned_in(actor, task, entry.values["text"]) if p not in told]
             notify(actor, people, entry.subject, f"{actor.signature} mentioned you")

@@ -14,7 +14,8 @@ from alianhub.access.things import PAGE, PROJECT, TASK
 from alianhub.journal import Field, Kind
 from alianhub.storage.docs import pages
 from alianhub.storage.projects import projects
-from alianhub.storage.query import Query, Row
+from alianhub.storage.query import Query, Row, contains
+from alianhub.storage.types import fold
 from alianhub.work.inputs import Input, NotBlank, OneLine
 
 _FINDER = Finder(
@@ -32,6 +33,13 @@ _OF_TASK = Query(
     .select_from(sql.PAGES)
     .where(pages.c.task_id == bindparam("id"), sql.PAGE_VISIBLE)
     .order_by(pages.c.id)
+)
+_TITLES = Query(
+    select(pages.c.title)
+    .select_from(sql.PAGES)
+    .where(contains(pages.c.folded, "text"), sql.PAGE_VISIBLE)
+    .order_by(pages.c.folded)
+    .limit(bindparam("limit"))
 )
 
 PAGE_ROW = Kind(
@@ -62,6 +70,11 @@ class NewDoc(DocText):
 
 def find_doc(actor: Actor, text: str) -> Row:
     return _FINDER.find(actor, text)
+
+
+def docs_titled(actor: Actor, text: str, limit: int) -> list[str]:
+    """The titles that hold `text`."""
+    return [row.title for row in actor.all(_TITLES, text=fold(text), limit=limit)]
 
 
 def docs_of_task(actor: Actor, task: Row) -> list[Row]:

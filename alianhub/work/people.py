@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import and_, bindparam, exists, or_, select
+from sqlalchemy import and_, bindparam, exists, or_, select, tuple_
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import SEATS, Actor
@@ -12,8 +12,9 @@ from alianhub.access.things import PERSON
 from alianhub.errors import Invalid
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
-from alianhub.storage.projects import lists, projects
-from alianhub.storage.query import Query, Row, one_of
+from alianhub.storage.projects import lists, project_members, projects
+from alianhub.storage.query import Query, Row, contains, one_of
+from alianhub.storage.types import SortKey, fold
 from alianhub.storage.workspaces import members, roles
 
 _IS_ADMIN = or_(roles.c.kind == RoleKind.OWNER.value, roles.c.kind == RoleKind.ADMIN.value)
@@ -50,6 +51,24 @@ _FINDER = Finder(
     advice='Use an active member\'s id, email address or full name, or "me".',
 )
 _ALL = Query(PEOPLE.order_by(users.c.folded))
+_order = (users.c.folded, users.c.id)
+_PAGE = Query(
+    PEOPLE.add_columns(
+        users.c.folded,
+        exists().where(projects.c.id == bindparam("project_id"), _IN_PROJECT).label("opens"),
+    )
+    .where(
+        or_(contains(users.c.folded, "text"), users.c.email == bindparam("text")),
+        tuple_(*_order) > tuple_(*(bindparam(n, type_=SortKey) for n in ("name", "id"))),
+    )
+    .order_by(*_order)
+    .limit(bindparam("limit"))
+)
+_ON_PROJECT = Query(
+    _MEMBERS.join(project_members, project_members.c.user_id == users.c.id)
+    .where(project_members.c.project_id == bindparam("project_id"))
+    .order_by(*_order)
+)
 _OF_LIST = Query(_MEMBERS.where(_IN_LIST).order_by(users.c.folded))
 _AMONG_IN_LIST = Query(_MEMBERS.where(one_of(users.c.id, "ids"), _IN_LIST))
 _GAINS_ACCESS = Query(
@@ -81,6 +100,19 @@ def find_person(actor: Actor, text: str) -> Row:
 
 def list_people(actor: Actor) -> list[Row]:
     return actor.all(_ALL)
+
+
+def search_people(
+    actor: Actor, query: str, project_id: str | None, after: tuple[str, str], limit: int
+) -> list[Row]:
+    """By name, each with whether they open the project. `after` is a row's (folded, id)."""
+    wanted = {"text": fold(query.strip()), "project_id": project_id}
+    return actor.all(_PAGE, **wanted, name=after[0], id=after[1], limit=limit)
+
+
+def people_on_project(actor: Actor, project_id: str) -> list[Row]:
+    """Those who were put on a project that the actor has opened."""
+    return actor.all(_ON_PROJECT, project_id=project_id)
 
 
 def people_of_list(actor: Actor, list_id: str) -> list[Row]:

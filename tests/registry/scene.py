@@ -4,6 +4,10 @@ from dataclasses import dataclass, field, fields
 
 from alianhub.work.comments import add_comment
 from alianhub.work.docs import NewDoc, create_doc
+from alianhub.work.folders import FolderDetails, create_folder
+from alianhub.work.lists import find_list
+from alianhub.work.sprints import start_sprint
+from alianhub.work.tags import NewTag, create_tag
 from alianhub.work.tasks.finding import find_task
 
 MISSING_ID = "0" * 24
@@ -20,6 +24,11 @@ class Scene:
     task_title: str = "No such title"
     other_task: str = MISSING_ID
     comment: str = MISSING_ID
+    agents_comment: str = MISSING_ID
+    other_list: str = MISSING_ID
+    sprint: str = MISSING_ID
+    folder: str = MISSING_ID
+    tag: str = MISSING_ID
     doc: str = MISSING_ID
     proposal: str = MISSING_ID
     # The names, above, of those things that the caller cannot open.
@@ -29,13 +38,24 @@ class Scene:
 def build_scene(team, project, list_id, by):
     task = team.task("Quarterly secret", project.id, list_id, by, description="Secret text")
     other = team.task("Another secret", project.id, list_id, by)
+    sharing = "project" if list_id is None else "private" if by == "owner" else "personal"
+    other_list = team.list("Another list", project.id, by, sharing=sharing)
+    kind = "list" if sharing == "personal" else "sprint"
+    sprint = team.list("A sprint", project.id, by, sharing=sharing, kind=kind)
+    team.task("A secret of the sprint", project.id, sprint, by)
     with team.acting(by) as actor:
+        if kind == "sprint":
+            start_sprint(actor, find_list(actor, sprint))
+        folder = create_folder(actor, project, FolderDetails(name="A folder"))
+        tag, _ = create_tag(actor, project, NewTag(name="A tag"))
         comment = add_comment(actor, task, "Secret remark")
         private = list_id is not None
         doc = create_doc(
             actor, find_task(actor, task.id), NewDoc(title="Secret doc", private=private)
         )
-    filed = team.agent(by).call("task_status_set", taskId=other.id, status="Done")
+    agent = team.agent(by)
+    remark = agent.do("task_comment", taskId=task.id, body="An agent's secret")
+    filed = agent.call("task_status_set", taskId=other.id, status="Done")
     return Scene(
         project=project.id,
         list=task.list_id,
@@ -44,6 +64,11 @@ def build_scene(team, project, list_id, by):
         task_title=task.title,
         other_task=other.id,
         comment=comment,
+        agents_comment=remark["commentId"],
+        other_list=other_list,
+        sprint=sprint,
+        folder=folder,
+        tag=tag,
         doc=doc,
         proposal=filed["proposalId"],
     )

@@ -15,6 +15,7 @@ from tests.support.snapshot import snapshot
 from tests.support.team import Team
 
 EVERYTHING = {f.name for f in fields(Scene)} - {"hidden"}
+IN_A_LIST = EVERYTHING - {"project", "folder", "tag"}
 
 
 def test_every_tool_has_an_example(team):
@@ -28,10 +29,10 @@ def hidden_scene(team, how):
     if how == "private project":
         project = team.project("OPS", private=True)
     elif how == "private list":
-        list_id, hidden = team.list("Budget", sharing="private"), EVERYTHING - {"project"}
+        list_id, hidden = team.list("Budget", sharing="private"), IN_A_LIST
     elif how == "personal list":
         list_id, by = team.list("Mine", by="member", sharing="personal"), "member"
-        hidden, caller = EVERYTHING - {"project"}, {"role": "owner"}
+        hidden, caller = IN_A_LIST, {"role": "owner"}
     elif how == "other workspace":
         home, caller = Team(team.server), {"role": "owner"}
         project = home.project("OPS")
@@ -133,3 +134,14 @@ def test_every_schema_is_one_that_all_clients_read(team):
         assert re.fullmatch(r"[a-z0-9_]{1,40}", name)
         assert len(tool["annotations"]) == 4
         check(tool["inputSchema"])
+
+
+def test_the_tool_lists_keep_to_their_budgets(team):
+    def size(tools):
+        return len(json.dumps(list(tools.values()), separators=(",", ":")))
+
+    core, every = team.agent(path="/mcp?toolsets=core").tools(), team.agent().tools()
+    assert len(core) <= 25 and size(core) <= 16_000
+    assert size(every) / len(every) < 700
+    reading = team.agent(path="/mcp?readonly=1").tools()
+    assert set(reading) == {name for name, tool in TOOLS.items() if tool.rating is None}

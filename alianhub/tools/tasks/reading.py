@@ -12,12 +12,14 @@ from alianhub.agents.freshness import stamp_listed, stamp_read
 from alianhub.agents.tool import manages, never_available
 from alianhub.storage.query import Row
 from alianhub.tools.paging import More, Paged, page
-from alianhub.tools.registry import tool
+from alianhub.tools.registry import MANAGE, tool
 from alianhub.tools.tasks.rows import OnTask, TaskRow, task_rows
 from alianhub.work.comments import comments_of
 from alianhub.work.inputs import Name
+from alianhub.work.links import links_of
+from alianhub.work.tags import tags_of
 from alianhub.work.tasks.brief import acceptance_criteria, brief_of, goal_of
-from alianhub.work.tasks.finding import TaskFilter, find_task, next_tasks, search_tasks
+from alianhub.work.tasks.finding import TaskFilter, find_task, next_tasks, search_tasks, subtasks_of
 
 THREAD_LENGTH = 12
 
@@ -57,7 +59,8 @@ class SearchArguments(Paged, TaskFilter):
 
 @tool(
     "tasks.search",
-    "Find tasks, last changed first. query matches a key or part of a title; sprintId is a list.",
+    "Find tasks, last changed first. query matches a key or part of a title; sprintId is a list, "
+    "with the tasks added to it.",
     scope=Scope.TASKS_READ,
     toolset="core",
     managing_arguments=("assignee_id", "due_from", "due_to"),
@@ -69,11 +72,61 @@ def tasks_search(actor: Actor, args: SearchArguments) -> Tasks:
     return listed(actor, *page(actor, args, fetch, lambda task: (task.version, task.id)))
 
 
+class SubtasksArguments(Paged, OnTask):
+    pass
+
+
+class Subtasks(More):
+    taskId: str
+    subtasks: list[TaskRow]
+
+
+@tool(
+    "subtasks.list",
+    "The subtasks right under a task, oldest first.",
+    scope=Scope.TASKS_MANAGE,
+    settings=(MANAGE,),
+    toolset="tasks",
+)
+def subtasks_list(actor: Actor, args: SubtasksArguments) -> Subtasks:
+    task = find_task(actor, args.task_id)
+
+    def fetch(after: str | None, limit: int) -> list[Row]:
+        return subtasks_of(actor, task, limit, after or "")
+
+    rows, more = page(actor, args, fetch, lambda subtask: subtask.id)
+    stamp_listed(actor, rows)
+    return {"taskId": task.id, "subtasks": task_rows(actor, rows), **more}
+
+
 class Link(TypedDict):
     kind: str
     url: str
     label: str
     linkId: NotRequired[str]
+
+
+class Links(TypedDict):
+    links: list[Link]
+
+
+@tool(
+    "task.links.list",
+    "The pull requests, branches and documents attached to a task.",
+    scope=Scope.TASKS_MANAGE,
+    settings=(MANAGE,),
+    toolset="tasks",
+)
+def task_links_list(actor: Actor, args: OnTask) -> Links:
+    return {"links": _links(actor, links_of(actor, find_task(actor, args.task_id)))}
+
+
+def _links(actor: Actor, rows: list[Row]) -> list[Link]:
+    links: list[Link] = [{"kind": row.kind, "url": row.url, "label": row.label} for row in rows]
+    if manages(actor):
+        for link, row in zip(links, rows, strict=True):
+            link["linkId"] = row.id
+    return links
 
 
 class Relation(TypedDict):
@@ -101,6 +154,8 @@ class TaskBrief(TaskRow):
     checklist: list[dict[str, Any]]
     relations: list[Relation]
     links: list[Link]
+    tags: list[str]
+    storyPoints: int | None
     linkedDocs: list[dict[str, str]]
     thread: list[Remark]
     commentCount: int
@@ -119,10 +174,7 @@ def task_get(actor: Actor, args: OnTask) -> TaskBrief:
     task = find_task(actor, args.task_id)
     brief = brief_of(actor, task)
     thread = comments_of(actor, task, THREAD_LENGTH) if brief.comment_count else []
-    links: list[Link] = [{"kind": k.kind, "url": k.url, "label": k.label} for k in brief.links]
-    if manages(actor):
-        for link, row in zip(links, brief.links, strict=True):
-            link["linkId"] = row.id
+    tags = tags_of(actor, task.project_id) if task.tag_ids else []
     stamp_read(actor, task)
     return {
         **task_rows(actor, [task])[0],
@@ -135,7 +187,9 @@ def task_get(actor: Actor, args: OnTask) -> TaskBrief:
             {"type": kind, "taskId": t.id, "key": t.key, "title": t.title, "status": t.status}
             for kind, t in brief.relations
         ],
-        "links": links,
+        "links": _links(actor, brief.links),
+        "tags": [tag.name for tag in tags if tag.id in task.tag_ids],
+        "storyPoints": task.story_points,
         "linkedDocs": [{"pageId": doc.id, "title": doc.title} for doc in brief.docs],
         "thread": [_remark(actor, comment) for comment in reversed(thread)],
         "commentCount": brief.comment_count,

@@ -9,8 +9,10 @@ from pydantic import Field
 from sqlalchemy import (
     BigInteger,
     Select,
+    Text,
     and_,
     bindparam,
+    cast,
     exists,
     func,
     literal_column,
@@ -94,7 +96,20 @@ _FINDER = Finder(
     advice="Use the id, key or exact title of a task that you can open; tasks_search finds them.",
 )
 _BY_KEY = Query(TASK_ROWS.where(_HAS_KEY))
-_SUBTASKS = Query(TASK_ROWS.where(tasks.c.parent_id == bindparam("id")).order_by(tasks.c.id))
+_KEYED_LIKE = Query(
+    TASK_ROWS.where(
+        projects.c.key == bindparam("key"),
+        tasks.c.number >= bindparam("number"),
+        cast(tasks.c.number, Text).like(bindparam("digits")),
+    )
+    .order_by(tasks.c.number)
+    .limit(bindparam("limit"))
+)
+_SUBTASKS = Query(
+    TASK_ROWS.where(tasks.c.parent_id == bindparam("id"), tasks.c.id > bindparam("after"))
+    .order_by(tasks.c.id)
+    .limit(bindparam("limit"))
+)
 _children = select(_kin.c.id).where(_kin.c.parent_id == bindparam("id"))
 _FAMILY = Query(
     select(tasks)
@@ -172,8 +187,21 @@ def find_task(actor: Actor, text: str) -> Row:
     return _FINDER.find(actor, text)
 
 
-def subtasks_of(actor: Actor, task: Row) -> list[Row]:
-    return actor.all(_SUBTASKS, id=task.id)
+def task_with_key(actor: Actor, text: str) -> Row | None:
+    key = _read_key(text.strip())
+    return actor.one(_BY_KEY, **key) if key else None
+
+
+def tasks_keyed_like(actor: Actor, start: str, limit: int) -> list[Row]:
+    """Tasks whose key begins with `start`, which holds at least a project's key."""
+    project, _, digits = start.partition("-")
+    key = _read_key(f"{project}-{digits or 0}")
+    return actor.all(_KEYED_LIKE, **key, digits=f"{digits}%", limit=limit) if key else []
+
+
+def subtasks_of(actor: Actor, task: Row, limit: int, after: str = "") -> list[Row]:
+    """Oldest first. `after` is the id of the last one already seen."""
+    return actor.all(_SUBTASKS, id=task.id, after=after, limit=limit)
 
 
 def family_of(actor: Actor, task_id: str) -> list[Row]:
@@ -242,8 +270,7 @@ def _resolve(actor: Actor, wanted: TaskFilter) -> dict[str, Any]:
     if wanted.assignee_id:
         params["assignee_id"] = find_person(actor, wanted.assignee_id).id
     if text := (wanted.query or "").strip():
-        key = _read_key(text)
-        keyed = actor.one(_BY_KEY, **key) if key else None
+        keyed = task_with_key(actor, text)
         params |= {"task_id": keyed.id} if keyed else {"text": fold(text)}
     return {name: value for name, value in params.items() if value is not None}
 

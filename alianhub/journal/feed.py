@@ -1,0 +1,114 @@
+"""Changes as anyone who can open their subjects may follow them, whoever made them."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Select, bindparam, exists, or_, select
+
+from alianhub.access.actor import Actor
+from alianhub.access.things import Ref, opens
+from alianhub.access.visibility import VIEWER, VIEWER_WORKSPACE
+from alianhub.journal.audit import _CHANGES, NEWEST, AuditLine, _lines
+from alianhub.journal.describe import Item
+from alianhub.storage.journal import changes, entries
+from alianhub.storage.query import Query, one_of
+from alianhub.storage.types import SortKey
+
+_SHOWN_LENGTH = 200
+
+_seq = bindparam("seq", type_=BigInteger)
+_project_id = bindparam("project_id", type_=SortKey)
+_NOT_ANOTHERS_SECRET = or_(entries.c.private_to.is_(None), entries.c.private_to == VIEWER)
+
+
+def _after() -> Select[Any]:
+    shows_something = exists().where(
+        entries.c.change_id == changes.c.id,
+        one_of(entries.c.subject_kind, "kinds"),
+        or_(_project_id.is_(None), entries.c.project_id == _project_id),
+        _NOT_ANOTHERS_SECRET,
+        opens(entries.c.subject_kind, entries.c.subject_id),
+    )
+    oldest_first = _CHANGES.where(changes.c.seq > _seq, shows_something).order_by(changes.c.seq)
+    return oldest_first.limit(bindparam("limit"))
+
+
+_AFTER = Query(_after)
+_LAST_BEFORE = Query(
+    select(changes.c.seq)
+    .where(changes.c.workspace_id == VIEWER_WORKSPACE, changes.c.at < bindparam("moment"))
+    .order_by(changes.c.seq.desc())
+    .limit(1)
+)
+_made = changes.alias("made")
+_BY_AGENTS = Query(
+    _CHANGES.where(
+        changes.c.id.in_(
+            select(entries.c.change_id)
+            .join(_made, _made.c.id == entries.c.change_id)
+            .where(
+                entries.c.subject_id == bindparam("subject_id"),
+                entries.c.seq < _seq,
+                _NOT_ANOTHERS_SECRET,
+                _made.c.connection_id.is_not(None),
+            )
+            .group_by(entries.c.seq, entries.c.change_id)
+            .order_by(entries.c.seq.desc())
+            .limit(bindparam("limit"))
+        )
+    ).order_by(changes.c.seq.desc())
+)
+_WRITTEN_SINCE = Query(
+    select(entries.c.new).where(
+        entries.c.subject_id == bindparam("id"),
+        entries.c.seq > _seq,
+        entries.c.row_id == entries.c.subject_id,
+    )
+)
+
+
+def last_before(viewer: Actor, moment: datetime) -> int:
+    """The sequence number that the workspace had reached at a moment."""
+    return viewer.value(_LAST_BEFORE, moment=moment) or 0
+
+
+def changes_after(
+    viewer: Actor, seq: int, kinds: Collection[str], project_id: str | None, limit: int
+) -> list[AuditLine]:
+    """Changes to those kinds of thing, oldest first."""
+    rows = viewer.all(_AFTER, seq=seq, kinds=kinds, project_id=project_id, limit=limit)
+    return _lines(viewer, rows)
+
+
+def agents_history(
+    viewer: Actor, subject: Ref, before: int = NEWEST, limit: int = 50
+) -> list[AuditLine]:
+    """`audit.history`, narrowed to what agents did."""
+    rows = viewer.all(_BY_AGENTS, subject_id=subject.id, seq=before, limit=limit)
+    return _lines(viewer, rows, only=subject)
+
+
+def columns_written_since(viewer: Actor, subject: Ref, version: int) -> set[str]:
+    rows = viewer.all(_WRITTEN_SINCE, id=subject.id, seq=version)
+    return {column for row in rows for column in row.new or ()}
+
+
+def in_words(item: Item) -> str:
+    """One entry as a phrase: "changed Status from To Do to Done"."""
+
+    def short(text: str) -> str:
+        return text[:_SHOWN_LENGTH] + "…" if len(text) > _SHOWN_LENGTH else text or "none"
+
+    if item.verb == "Changed" and item.lines:
+        parts = (
+            line.label
+            if line.long
+            else f"{line.label} from {short(line.before)} to {short(line.after)}"
+            for line in item.lines
+        )
+        return "changed " + ("" if item.is_subject else f"{item.noun}: ") + "; ".join(parts)
+    phrase = f"{item.verb.lower()} {item.noun}"
+    if item.compares or item.is_subject or not item.lines:
+        return phrase
+    return f"{phrase}: " + ", ".join(short(line.after or line.before) for line in item.lines)

@@ -1,0 +1,130 @@
+"""The trash. Only people put things in it, and nothing in it is ever destroyed."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, and_, bindparam, exists, select, tuple_
+
+from alianhub import journal
+from alianhub.access.actor import Actor
+from alianhub.access.permissions import Permission
+from alianhub.access.things import LIST, PAGE, PROJECT, TASK, Thing
+from alianhub.access.visibility import Predicate
+from alianhub.errors import NotFound
+from alianhub.journal import Kind
+from alianhub.storage.projects import lists, projects
+from alianhub.storage.query import Query, Row
+from alianhub.storage.tasks import tasks
+from alianhub.storage.types import AFTER_ALL_IDS, Moment, SortKey
+from alianhub.work.docs import PAGE_ROW
+from alianhub.work.folders import folders_of
+from alianhub.work.lists import LIST_ROW, find_list, permission_to_keep
+from alianhub.work.projects import PROJECT_ROW
+from alianhub.work.tasks.finding import family_of
+from alianhub.work.tasks.rules import TASK_ROW
+
+
+def trash_task(actor: Actor, task: Row) -> None:
+    actor.require(Permission.TASK_ARCHIVE, task.overrides)
+    for row in family_of(actor, task.id):
+        if row.trashed_at is None:
+            journal.update(TASK_ROW, row.id, trashed_at=actor.now)
+
+
+def trash_list(actor: Actor, found: Row) -> None:
+    """Its tasks stay in it, out of sight, and come back with it."""
+    actor.require(permission_to_keep(found), found.overrides)
+    if not found.owner_id:
+        actor.require(Permission.TASK_ARCHIVE, found.overrides)
+    journal.update(LIST_ROW, found.id, trashed_at=actor.now)
+
+
+def _restore_task(actor: Actor, found: Row) -> None:
+    actor.require(Permission.TASK_ARCHIVE, found.overrides)
+    for row in family_of(actor, found.id):
+        if row.trashed_at == found.trashed_at:
+            journal.update(TASK_ROW, row.id, trashed_at=None)
+
+
+def _restore_list(actor: Actor, found: Row) -> None:
+    journal.update(LIST_ROW, found.id, trashed_at=None)
+    back = find_list(actor, found.id)
+    actor.require(permission_to_keep(back), back.overrides)
+    if back.folder_id not in {folder.id for folder in folders_of(actor, back.project_id)}:
+        journal.update(LIST_ROW, back.id, folder_id=None)
+
+
+def _plainly(kind: Kind) -> Callable[[Actor, Row], None]:
+    def restore(actor: Actor, found: Row) -> None:
+        if kind.permission:
+            actor.require(kind.permission, found.overrides)
+        else:
+            actor.require_admin(f"restore a {kind.noun}")
+        journal.update(kind, found.id, trashed_at=None)
+
+    return restore
+
+
+class _Bin(NamedTuple):
+    thing: Thing
+    # What it lies in is not in the trash itself, so restoring it brings it back into sight.
+    reachable: Predicate
+    restore: Callable[[Actor, Row], None]
+
+
+_parent = tasks.alias("parent")
+_PROJECT_LIVES = projects.c.trashed_at.is_(None)
+_BINS = {
+    "tasks": _Bin(
+        TASK,
+        and_(
+            _PROJECT_LIVES,
+            lists.c.trashed_at.is_(None),
+            ~exists().where(_parent.c.id == tasks.c.parent_id, _parent.c.trashed_at.is_not(None)),
+        ),
+        _restore_task,
+    ),
+    "lists": _Bin(LIST, _PROJECT_LIVES, _restore_list),
+    "docs": _Bin(PAGE, _PROJECT_LIVES, _plainly(PAGE_ROW)),
+    "projects": _Bin(PROJECT, ~_PROJECT_LIVES, _plainly(PROJECT_ROW)),
+}
+BINS = tuple(_BINS)
+
+
+def in_trash(
+    actor: Actor, name: str, limit: int, before: tuple[datetime, str] | None = None
+) -> list[Row]:
+    """Last trashed first. `before` is the (trashed_at, id) of the last row already seen."""
+    at, thing_id = before or (actor.now, AFTER_ALL_IDS)
+    return actor.all(_queries(name)[0], before_at=at, before_id=thing_id, limit=limit)
+
+
+def restore(actor: Actor, name: str, thing_id: str) -> Row:
+    found = actor.one(_queries(name)[1], id=thing_id)
+    if found is None:
+        raise NotFound("item", "It may have been restored already.")
+    _BINS[name].restore(actor, found)
+    return found
+
+
+@cache
+def _queries(name: str) -> tuple[Query, Query]:
+    thing, reachable, _ = _BINS[name]
+    columns = thing.table.c
+    rows: Select[Any] = (
+        select(
+            columns.id,
+            columns.trashed_at,
+            thing.label.label("name"),
+            projects.c.name.label("project_name"),
+            projects.c.overrides,
+        )
+        .select_from(thing.source)
+        .where(columns.trashed_at.is_not(None), thing.reached, reachable)
+    )
+    before = (bindparam("before_at", type_=Moment), bindparam("before_id", type_=SortKey))
+    page = rows.where(tuple_(columns.trashed_at, columns.id) < tuple_(*before))
+    page = page.order_by(columns.trashed_at.desc(), columns.id.desc()).limit(bindparam("limit"))
+    return Query(page), Query(rows.where(columns.id == bindparam("id")))
