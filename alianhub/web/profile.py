@@ -1,14 +1,13 @@
 """A person's own account, and the workspaces that they are in."""
 
-from flask import Blueprint, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from alianhub.access.actor import Actor
-from alianhub.errors import Conflict
 from alianhub.web.views import action, current_actor, open_action, page, read_form, see_other
 from alianhub.work import accounts, passwords
-from alianhub.work.members import remove_member
+from alianhub.work.members import leave_workspace
 from alianhub.work.workspaces import NewWorkspace, start_workspace
 
 blueprint = Blueprint("profile", __name__)
@@ -56,17 +55,17 @@ def create_workspace(actor: Actor) -> ResponseReturnValue:
 @action(blueprint, "/workspaces/<workspace_id>/open", form_on="profile.workspaces")
 def switch(actor: Actor, workspace_id: str) -> ResponseReturnValue:
     accounts.switch_workspace(actor, current_user.id, workspace_id)
-    return see_other("/")
+    return _arrive()
 
 
-@action(blueprint, "/workspaces/<workspace_id>/leave", form_on="profile.workspaces")
-def leave(actor: Actor, workspace_id: str) -> ResponseReturnValue:
-    if workspace_id != actor.workspace_id:
-        raise Conflict("You have switched workspace since.", "Open the one to leave first.")
-    for seat in accounts.workspaces_of(actor.db, actor.user_id):
-        if seat.id != actor.workspace_id:
-            accounts.switch_workspace(actor, current_user.id, seat.id)
-            break
-    remove_member(actor, actor.user_id)
+@action(blueprint, "/workspaces/leave", form_on="profile.workspaces")
+def leave(actor: Actor) -> ResponseReturnValue:
+    leave_workspace(actor, current_user.id)
     flash(f"You left {actor.workspace_name}.")
+    return _arrive()
+
+
+def _arrive() -> ResponseReturnValue:
+    # A form left open in another tab was meant for the last workspace, so it must expire.
+    session.pop("csrf_token", None)
     return see_other("/")

@@ -14,6 +14,7 @@ from alianhub.storage.connections import connections
 from alianhub.storage.projects import list_members, lists, project_members, projects
 from alianhub.storage.query import Query, Row
 from alianhub.storage.workspaces import invitations, members, roles
+from alianhub.work.accounts import switch_workspace, workspaces_of
 from alianhub.work.lists import LIST_MEMBER_ROW
 from alianhub.work.people import PEOPLE
 from alianhub.work.projects import PROJECT_MEMBER_ROW
@@ -80,6 +81,14 @@ def remove_member(actor: Actor, user_id: str) -> None:
     actor.db.run(delete(sign_ins).filter_by(**here, user_id=user_id))
     theirs = or_(invitations.c.invited_by == user_id, invitations.c.email == seat.email)
     actor.db.run(delete(invitations).filter_by(**here).where(theirs))
+
+
+def leave_workspace(actor: Actor, secret: str) -> None:
+    """The sign-in with this secret goes on in another of the person's workspaces, if any."""
+    others = [w.id for w in workspaces_of(actor.db, actor.user_id) if w.id != actor.workspace_id]
+    if others:
+        switch_workspace(actor, secret, others[0])
+    remove_member(actor, actor.user_id)
 
 
 def _find_seat(actor: Actor, user_id: str) -> Row:

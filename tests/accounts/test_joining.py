@@ -61,7 +61,7 @@ def test_an_invitation_never_sets_an_existing_password(team):
     assert person.get(f"/projects/{team.web.id}").status_code == 404
     assert team.person().post(f"/workspaces/{other.workspace_id}/open").status_code == 404
 
-    person.submit(f"/workspaces/{other.workspace_id}/leave")
+    person.submit("/workspaces/leave")
     assert team.web.id in person.get("/projects").text
 
 
@@ -106,13 +106,13 @@ def test_removing_a_member_ends_what_they_held_for_good(team):
 
 def test_the_last_owner_stays(team):
     owner, seat = team.person(), f"/settings/members/{team.ids['owner']}"
-    assert owner.post(f"/workspaces/{team.workspace_id}/leave").status_code == 409
+    assert owner.post("/workspaces/leave").status_code == 409
     assert owner.post(f"{seat}/role", roleId="Admin").status_code == 409
     assert team.person("member").post(f"{seat}/remove").status_code == 403
     assert team.person("admin").post(f"{seat}/remove").status_code == 403
 
     owner.submit(f"/settings/members/{team.ids['admin']}/role", roleId="Owner")
-    assert owner.submit(f"/workspaces/{team.workspace_id}/leave").url.path == "/login"
+    assert owner.submit("/workspaces/leave").url.path == "/login"
     assert team.rows(members, user_id=team.ids["owner"])[0].removed_at
 
 

@@ -6,7 +6,9 @@ import pytest
 from alianhub.storage.database import Transaction
 from alianhub.storage.tasks import tasks
 from alianhub.work.inputs import parse
+from alianhub.work.lists import find_list
 from alianhub.work.overview.selection import ORDERS
+from alianhub.work.tasks.added_lists import add_to_list
 from alianhub.work.tasks.changing import create_task
 from alianhub.work.tasks.inputs import NewTask
 from tests.support.clients import field_value, words
@@ -104,6 +106,24 @@ def test_no_view_shows_or_counts_what_is_hidden(team):
         assert re.search(hidden, team.person().read(address)), address
         seen = team.person("member").read(address)
         assert re.search("Plain task|1 open task", seen) and not re.search(hidden, seen), address
+
+
+def test_a_board_shows_a_task_added_from_another_project(team):
+    other, shared = team.project("APP"), team.list("Shared")
+    team.person().submit(f"/projects/{other.id}/settings/statuses", name="Design")
+    team.task("Own", list="Shared")
+    with team.acting() as actor:
+        added = create_task(
+            actor, other, None, parse(NewTask, {"title": "Guest", "status": "Design"})
+        )
+        add_to_list(actor, added, find_list(actor, shared))
+    here = f"/projects/{team.web.id}"
+    board = team.person().read(here, view="board", sprintId=shared)
+    assert re.search("To Do 1 task Own .* Done 0 tasks Design 1 task Guest", board)
+    page = team.person().submit(
+        f"{here}/cards/{added.id}?view=board&sprintId={shared}", status="To Do"
+    )
+    assert "To Do 2 tasks" in words(page)
 
 
 def test_a_card_moves_without_javascript(team):

@@ -76,7 +76,10 @@ def test_working_days_and_a_second_workspace(team):
     owner.submit("/settings", name="Renamed", workingDays=[4, 0, 0])
     assert team.rows(workspaces, id=team.workspace_id)[0].working_days == [0, 4]
 
+    left_open = field_value(owner.get("/settings/members"), "csrf_token")
     assert "Second" in words(owner.submit("/workspaces", name="Second"))
+    stale = owner.post("/settings/invitations", email="a@example.com", csrf_token=left_open)
+    assert stale.status_code == 400
     assert "No projects yet" in owner.read("/projects")
     owner.submit(f"/workspaces/{team.workspace_id}/open")
     assert "Website" in owner.read("/projects")
