@@ -19,6 +19,7 @@ class Verdict(IntEnum):
 
 class Decision(NamedTuple):
     verdict: Verdict
+    # Empty when nothing held it.
     why: str
 
 
@@ -28,6 +29,8 @@ class ProjectPolicy(NamedTuple):
     # "single_task" or "propose_all".
     agents_mode: str = "single_task"
     agents_paused: bool = False
+    # This write would take the connection past the project's number of tasks in ten minutes.
+    braking: bool = False
 
 
 class WorkspacePolicy(NamedTuple):
@@ -46,6 +49,9 @@ class Case:
     effects: frozenset[Effect] = frozenset()
     projects: tuple[ProjectPolicy, ...] = ()
     workspace: WorkspacePolicy = WorkspacePolicy()  # noqa: RUF009
+    undoable: bool = True
+    # An "Always do this" is on file for this connection, tool and project.
+    standing: bool = False
 
 
 def decide(case: Case) -> Decision:
@@ -58,7 +64,17 @@ def decide(case: Case) -> Decision:
         grant = case.rating.filed_with
         cannot = f"without {grant} this app cannot ask" if grant else "an app cannot ask"
         return Decision(Verdict.REFUSE, f"{why} A person has to do it, as {cannot} for approval.")
+    if case.standing and could_stand(case):
+        return Decision(Verdict.APPLY, why)
     return Decision(Verdict.WAIT, why)
+
+
+def could_stand(case: Case) -> bool:
+    """Whether "Always do this" can cover it: an ordinary, undoable change in one project."""
+    rating = case.rating
+    ordinary = rating.repeatable and not rating.always_waits and not case.effects
+    contained = len(case.projects) == 1 and rating.reach is not Reach.WORKSPACE
+    return ordinary and contained and case.undoable and not case.projects[0].braking
 
 
 def _why_refused(case: Case) -> str | None:
@@ -84,6 +100,8 @@ def _why_held(case: Case) -> str | None:
         return "It lets more people open existing work, which no undo can take back."
     if Effect.CLOSES in case.effects and any(p.agents_done != "yes" for p in case.projects):
         return "In this project, closing a task needs a person's approval."
+    if any(project.braking for project in case.projects):
+        return "This agent has changed many tasks here in ten minutes, so more need approval."
     if any(project.agents_mode == "propose_all" for project in case.projects):
         return "In this project, every change by an agent needs a person's approval."
     if case.holds_drastic and (rating.drastic or rating.reach is Reach.WORKSPACE):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, or_, select
 
 from alianhub.access.actor import Actor
 from alianhub.access.naming import named_things
@@ -24,7 +24,7 @@ _CHANGED_BY_ANOTHER = Query(
         entries.c.subject_id == bindparam("task_id"),
         entries.c.seq > bindparam("version"),
         one_of(entries.c.kind, "kinds"),
-        changes.c.connection_id.is_distinct_from(bindparam("connection_id")),
+        or_(changes.c.connection_id.is_distinct_from(bindparam("connection_id")), changes.c.edited),
     )
     .limit(1)
 )

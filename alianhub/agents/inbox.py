@@ -1,6 +1,7 @@
 """The AI Inbox: showing a proposal, and approving exactly what was shown."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cache
 from typing import Annotated, Any, cast
 
@@ -8,18 +9,28 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
 from alianhub.access.actor import Actor
-from alianhub.access.things import opens, opens_all
+from alianhub.access.naming import named_things
+from alianhub.access.things import Ref, opens
 from alianhub.access.visibility import VIEWER_WORKSPACE
+from alianhub.agents import standing
 from alianhub.agents.connections import load_agent
-from alianhub.agents.decide import Verdict, decide
-from alianhub.agents.policies import case_of
-from alianhub.agents.proposals import PROPOSALS, State, state_of
-from alianhub.agents.tool import Catalogue, Rating
-from alianhub.errors import Conflict, NotFound, Problem, Refused, SignedOut
-from alianhub.journal import Change, Entry, Outcome
+from alianhub.agents.decide import Case, Verdict, could_stand, decide
+from alianhub.agents.filing import store_anchors, stored_call
+from alianhub.agents.policies import case_of, once_approved
+from alianhub.agents.proposals import (
+    PROPOSALS,
+    State,
+    close_unapplied,
+    filed_entries,
+    settle,
+    state_of,
+)
+from alianhub.agents.tool import Catalogue, Rating, WriteArguments
+from alianhub.errors import Conflict, Invalid, NotFound, Problem, Refused, SignedOut
+from alianhub.journal import Change, Effect, Outcome
 from alianhub.journal.audit import entries_of
 from alianhub.journal.describe import Description, describe
-from alianhub.journal.entry import anchors_of, digest_of
+from alianhub.journal.entry import digest_of
 from alianhub.storage.proposals import proposal_anchors, proposals
 from alianhub.storage.query import Query, Row
 from alianhub.work.inputs import Input
@@ -67,8 +78,15 @@ class Card:
     digest: str | None = None
     obstacle: str | None = None
     can_decline: bool = False
+    can_always: bool = False
     # What it would do now is not what it would have done when it was filed.
     moved_on: bool = False
+    undoable: bool = True
+    widens_access: bool = False
+    # Tasks that it changes only as a consequence, without the call naming them.
+    knock_on: frozenset[Ref] = frozenset()
+    # Operations of a batch that can no longer be made.
+    left_out: int = 0
 
     @property
     def reason(self) -> str | None:
@@ -94,7 +112,7 @@ def find_proposal(viewer: Actor, proposal_id: str) -> Row:
 
 def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
     """A waiting proposal is run and rolled back, so the viewer must hold the turn to write."""
-    state, filed = state_of(proposal), _filed_entries(proposal)
+    state, filed = state_of(proposal), filed_entries(proposal)
     if state is not State.WAITING:
         entries = entries_of(viewer.db, [proposal.change_id]) if proposal.change_id else filed
         return Card(proposal, state, describe(viewer, entries))
@@ -102,97 +120,130 @@ def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
     own = viewer.user_id == proposal.user_id or viewer.is_admin
     try:
         with viewer.db.savepoint():
-            change = _run(viewer, tools, proposal)
+            change, case, _ = _run(viewer, tools, proposal, proposal.arguments)
     except Problem as problem:
         description = describe(viewer, filed)
         obstacle = "It can no longer be made." if description.hidden else problem.message
         return Card(proposal, state, description, obstacle=obstacle, can_decline=own)
 
-    digest = digest_of(change.entries)
-    shown = describe(viewer, change.entries)
-    card = Card(proposal, state, shown, moved_on=digest != digest_of(filed))
+    digest, named = digest_of(change.entries), set(named_things(change.actor))
+    tasks = {
+        e.subject for e in change.entries if e.subject == e.anchor and e.subject.kind == "task"
+    }
+    card = Card(
+        proposal,
+        state,
+        describe(viewer, change.entries),
+        moved_on=digest != digest_of(filed),
+        undoable=change.undoable,
+        widens_access=Effect.WIDENS_ACCESS in case.effects,
+        left_out=len(change.left_out),
+        knock_on=frozenset(tasks - named if tasks & named else ()),
+    )
     try:
         _require_approver(viewer, change)
     except Problem as problem:
         return replace(card, obstacle=problem.message, can_decline=own)
-    return replace(card, digest=digest, can_decline=True)
+    can_always = standing.may_grant(viewer, proposal) and could_stand(case)
+    return replace(card, digest=digest, can_decline=True, can_always=can_always)
 
 
-def approve(approver: Actor, tools: Catalogue, proposal_id: str, digest: str) -> None:
-    """Run the call again as its agent. Roll the transaction back if this raises."""
+def approve(
+    approver: Actor, tools: Catalogue, proposal_id: str, digest: str, always: bool = False
+) -> None:
+    """Run the call again as its agent, and keep it only if it does what the card showed."""
     proposal = _undecided(approver, proposal_id)
-    try:
-        change = _run(approver, tools, proposal)
-    except Problem as problem:
-        raise Conflict("This can no longer be approved, so nothing was applied.") from problem
-    _require_approver(approver, change)
-    if digest_of(change.entries) != digest:
-        raise Conflict(
-            "Something changed after you opened this, so nothing was applied.",
-            "The card now shows what approving would do.",
-        )
+    with approver.db.savepoint() as savepoint:
+        try:
+            change, case, _ = _run(approver, tools, proposal, proposal.arguments)
+        except Problem as problem:
+            raise Conflict("This can no longer be approved, so nothing was applied.") from problem
+        _require_approver(approver, change)
+        if digest_of(change.entries) != digest:
+            raise Conflict(
+                "Something changed after you opened this, so nothing was applied.",
+                "The card now shows what approving would do.",
+            )
+        if always and not (standing.may_grant(approver, proposal) and could_stand(case)):
+            raise Refused("You can approve this once, but not always.")
+        savepoint.keep()
     change.proposal_id, change.approver_id = proposal.id, approver.user_id
-    decided = {"change_id": change.id, "change_count": len(change.entries)}
+    change.edited = proposal.edited_by is not None
     change.seal()
-    _settle(approver, proposal, State.APPLIED, **decided)
+    settle(approver, proposal, State.APPLIED, change_id=change.id, change_count=len(change.entries))
+    if always:
+        standing.grant(approver, change)
 
 
 def decline(viewer: Actor, tools: Catalogue, proposal_id: str, declining: Declining) -> None:
     proposal = _undecided(viewer, proposal_id)
     if not card_of(viewer, tools, proposal).can_decline:
         raise Refused("Only its person, an admin, or someone who could approve it may decline it.")
-    reason = declining.reason.strip() or None
-    _settle(viewer, proposal, State.DECLINED, decline_reason=reason)
-    change = Change(viewer, proposal.tool, reason)
-    change.proposal_id = proposal.id
-    change.seal(Outcome.DECLINED, _filed_entries(proposal)[0].anchor)
+    close_unapplied(viewer, proposal, State.DECLINED, declining.reason.strip() or None)
 
 
-def _filed_entries(proposal: Row) -> list[Entry]:
-    return [Entry.restore(stored) for stored in proposal.preview]
+def editable_proposal(editor: Actor, tools: Catalogue, proposal_id: str) -> Row:
+    proposal = _undecided(editor, proposal_id)
+    if card_of(editor, tools, proposal).digest is None:
+        raise Refused("Only someone who can approve it may edit it.")
+    return proposal
+
+
+def replace_arguments(editor: Actor, tools: Catalogue, proposal: Row, raw: dict[str, Any]) -> None:
+    """Make an editable proposal ask for something else. It still waits, with a new card."""
+    with editor.db.savepoint():
+        change, _, arguments = _run(editor, tools, proposal, raw)
+    if change.left_out:
+        raise Invalid(change.left_out[0], "Correct that operation, or untick it.")
+    _require_approver(editor, change)
+    edited = {"edited_by": editor.user_id, **stored_call(change, arguments)}
+    editor.db.run(update(proposals).filter_by(id=proposal.id).values(edited))
+    subject = store_anchors(proposal.id, change, replacing=True)[0]
+    line = Change(editor, "proposal_edit")
+    line.proposal_id = proposal.id
+    line.note(subject, f"Edited what {proposal.agent_name} asked for.")
+    line.seal(Outcome.WAITING, subject)
 
 
 def _undecided(viewer: Actor, proposal_id: str) -> Row:
     proposal = find_proposal(viewer, proposal_id)
+    if proposal.state == State.WITHDRAWN:
+        raise Conflict(f"{proposal.agent_name} has taken this back.")
     if proposal.state != State.WAITING:
         raise Conflict(f"{proposal.decider} has already decided this.")
     return proposal
 
 
-def _settle(decider: Actor, proposal: Row, state: State, **values: Any) -> None:
-    decided = {"state": state.value, "decided_by": decider.user_id, "decided_at": decider.now}
-    decider.db.run(update(proposals).where(proposals.c.id == proposal.id).values(decided | values))
-
-
-def _run(viewer: Actor, tools: Catalogue, proposal: Row) -> Change:
+def _run(
+    viewer: Actor, tools: Catalogue, proposal: Row, raw: dict[str, Any]
+) -> tuple[Change, Case, WriteArguments]:
     """The call as its agent would make it now, with its names and dates as they were meant."""
     try:
         agent = load_agent(viewer.install, viewer.db, proposal.connection_id)
     except SignedOut:
         raise Refused("The connection that asked for this has ended.") from None
     agent.pins, agent.asked_at = dict(proposal.pins), proposal.filed_at
+    # Later than the asking even if a clock went back, since that marks a run as approved.
+    agent.now = max(agent.now, agent.asked_at + timedelta(microseconds=1))
     tool = tools[proposal.tool]
+    arguments = cast(WriteArguments, tool.admit(agent, raw))
     with Change(agent, tool.name, proposal.reason) as change:
-        tool.run(agent, tool.admit(agent, proposal.arguments))
+        tool.run(agent, arguments)
     if not change.entries:
-        raise Conflict("It has been done since, so there is nothing left to approve.")
+        raise Conflict("It would change nothing now, so there is nothing to approve.")
 
-    # A pause stops agents, not the person who is deciding.
-    case = case_of(agent, cast(Rating, tool.rating), change)
-    unpaused = replace(
-        case,
-        projects=tuple(policy._replace(agents_paused=False) for policy in case.projects),
-        workspace=case.workspace._replace(agents_paused=False),
-    )
-    verdict, why = decide(unpaused)
+    case = once_approved(case_of(agent, cast(Rating, tool.rating), change))
+    # It was held, so an app must still hold the grant that let it ask.
+    verdict, why = decide(replace(case, rating=replace(case.rating, always_waits=True)))
     if verdict is Verdict.REFUSE:
-        raise Refused(why)
-    return change
+        lapsed = decide(replace(case, is_app=False)).verdict is not Verdict.REFUSE
+        raise Refused("The app no longer has the permission to ask for this." if lapsed else why)
+    return change, case, arguments
 
 
 def _require_approver(approver: Actor, change: Change) -> None:
     """Whoever approves must be able to open all of it, and to make it by hand."""
-    if not opens_all(approver, anchors_of(change.entries)):
+    if describe(approver, change.entries).hidden:
         raise Refused("Someone who can open everything that it touches has to approve it.")
     for permissions, overrides in change.actor.demands:
         if permissions:

@@ -1,22 +1,23 @@
-"""Filing a call that has to wait, and telling its agent what became of it."""
+"""A proposal's states, and what its agent is told of them."""
 
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, update
 
 from alianhub.access.actor import Actor
 from alianhub.access.visibility import VIEWER_WORKSPACE
 from alianhub.agents.connections import connection_of
-from alianhub.agents.tool import Result, Tool, WriteArguments
-from alianhub.errors import NotFound
-from alianhub.journal import Change, Outcome
+from alianhub.agents.tool import Result
+from alianhub.errors import Conflict, NotFound
+from alianhub.journal import Change, Entry, Outcome
 from alianhub.journal.entry import anchors_of
 from alianhub.storage.accounts import users
 from alianhub.storage.connections import connections
 from alianhub.storage.journal import changes
-from alianhub.storage.proposals import proposal_anchors, proposals
-from alianhub.storage.query import Query, Row, insert_into, with_defaults
+from alianhub.storage.proposals import proposals
+from alianhub.storage.query import Query, Row
 
 
 class State(StrEnum):
@@ -24,6 +25,7 @@ class State(StrEnum):
     APPLIED = "applied"
     DECLINED = "declined"
     UNDONE = "undone"
+    WITHDRAWN = "withdrawn"
 
 
 _NEXT_STEP = {
@@ -32,7 +34,10 @@ _NEXT_STEP = {
     State.APPLIED: "The change has been made. Go on.",
     State.DECLINED: "A person said no. Do not ask for it again unless they tell you to.",
     State.UNDONE: "It was made, and then a person took it back. Do not make it again.",
+    State.WITHDRAWN: "You took it back, and nothing was changed.",
 }
+
+_REFERS = ("proposalId", "proposalRef", "approvalUrl")
 
 _deciders = users.alias("deciders")
 PROPOSALS = (
@@ -66,49 +71,60 @@ def approval_url(actor: Actor, proposal_id: str) -> str:
     return f"{actor.settings.web_address}/ai/inbox/{proposal_id}"
 
 
-def file(actor: Actor, tool: Tool, arguments: WriteArguments, trial: Change, why: str) -> Result:
-    """Keep a call for a person to decide. `trial` is its run, already rolled back."""
-    anchors = anchors_of(trial.entries)
-    row = with_defaults(
-        proposals,
-        {
-            "workspace_id": actor.workspace_id,
-            "connection_id": connection_of(actor).id,
-            "user_id": actor.user_id,
-            "state": State.WAITING.value,
-            "tool": tool.name,
-            "filed_at": actor.asked_at,
-            "change_count": len(trial.entries),
-            "waits_because": why,
-            "reason": arguments.reason,
-            "arguments": arguments.model_dump(mode="json", by_alias=True, exclude_unset=True),
-            # What the trial made is gone, and will have other ids next time.
-            "pins": {pin: found for pin, found in actor.pins.items() if not _made(trial, found)},
-            "preview": [entry.previewed() for entry in trial.entries],
-        },
-    )
-    actor.db.run(insert_into(proposals), row)
-    actor.db.run_many(
-        insert_into(proposal_anchors),
-        ({"proposal_id": row["id"], "subject_kind": k, "subject_id": i} for k, i in anchors),
-    )
-    filing = Change(actor, tool.name, arguments.reason if len(anchors) == 1 else None)
-    filing.proposal_id = row["id"]
-    filing.note(anchors[0], why)
-    filing.seal(Outcome.WAITING, anchors[0])
+def waiting_answer(actor: Actor, proposal_id: str, why: str) -> Result:
     return {
         "ok": False,
         "pending": True,
         "approval": "pending",
-        "proposalId": row["id"],
-        "proposalRef": f"proposal:{row['id']}",
-        "approvalUrl": approval_url(actor, row["id"]),
+        "proposalId": proposal_id,
+        "proposalRef": f"proposal:{proposal_id}",
+        "approvalUrl": approval_url(actor, proposal_id),
         "message": f"{why} {_NEXT_STEP[State.WAITING]}",
     }
 
 
-def _made(trial: Change, row_id: str) -> bool:
-    return any(entry.old is None and entry.row_id == row_id for entry in trial.entries)
+def own_proposals(actor: Actor, state: State | None, before: str, limit: int) -> list[Row]:
+    """Those that this connection filed, newest first."""
+    params = {"connection_id": connection_of(actor).id, "before": before, "limit": limit}
+    return actor.all(_own_listing(state), **params)
+
+
+@cache
+def _own_listing(state: State | None) -> Query:
+    rows = PROPOSALS.where(
+        proposals.c.connection_id == bindparam("connection_id"),
+        proposals.c.id < bindparam("before"),
+    )
+    if state is State.UNDONE:
+        rows = rows.where(changes.c.undone_by.is_not(None))
+    elif state:
+        rows = rows.where(proposals.c.state == state.value, changes.c.undone_by.is_(None))
+    return Query(rows.order_by(proposals.c.id.desc()).limit(bindparam("limit")))
+
+
+def settle(decider: Actor, proposal: Row, state: State, **values: Any) -> None:
+    decided = {"state": state.value, "decided_by": decider.user_id, "decided_at": decider.now}
+    decider.db.run(update(proposals).filter_by(id=proposal.id).values(decided | values))
+
+
+def close_unapplied(decider: Actor, proposal: Row, state: State, reason: str | None) -> None:
+    """Decline or withdraw it, with a line in the audit log."""
+    settle(decider, proposal, state, decline_reason=reason)
+    anchors = anchors_of(filed_entries(proposal))
+    line = Change(decider, proposal.tool, reason if len(anchors) == 1 else None)
+    line.proposal_id = proposal.id
+    line.seal(Outcome(state.value), anchors[0])
+
+
+def withdraw(actor: Actor, proposal: Row, reason: str | None) -> None:
+    if proposal.state == State.WAITING:
+        close_unapplied(actor, proposal, State.WITHDRAWN, reason)
+    elif proposal.state != State.WITHDRAWN:
+        raise Conflict(f"It is already {state_of(proposal)}.", next_step(proposal))
+
+
+def filed_entries(proposal: Row) -> list[Entry]:
+    return [Entry.restore(stored) for stored in proposal.preview]
 
 
 def own_proposal(actor: Actor, text: str) -> Row:
@@ -120,12 +136,17 @@ def own_proposal(actor: Actor, text: str) -> Row:
 
 
 def next_step(proposal: Row) -> str:
-    return _NEXT_STEP[state_of(proposal)]
+    state = state_of(proposal)
+    if state is State.APPLIED and proposal.edited_by:
+        return "A person edited it, and then it was made. Read the result before you go on."
+    return _NEXT_STEP[state]
 
 
 def brought_up_to_date(actor: Actor, answer: Result) -> Result:
     """A stored answer as it reads now: its proposal may have been decided since."""
-    if not answer.get("pending"):
+    if "items" in answer and "proposalId" not in answer:
+        return {**answer, "items": [brought_up_to_date(actor, item) for item in answer["items"]]}
+    if "proposalId" not in answer:
         return answer
     proposal = own_proposal(actor, answer["proposalId"])
     state = state_of(proposal)
@@ -139,4 +160,5 @@ def brought_up_to_date(actor: Actor, answer: Result) -> Result:
         "auditId": proposal.change_id,
         "message": next_step(proposal),
     }
-    return {**answer, **decided}
+    # A waiting batch's items describe it as filed.
+    return {name: answer[name] for name in ("index", "tool", *_REFERS) if name in answer} | decided

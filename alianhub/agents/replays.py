@@ -1,13 +1,13 @@
 """`requestId`: a repeated write gets its first answer, and is not made twice."""
 
 import hashlib
-from collections.abc import Sequence
 from datetime import timedelta
 
 import orjson
 from sqlalchemy import bindparam, delete, select
 
 from alianhub.access.actor import Actor
+from alianhub.access.naming import named_things
 from alianhub.access.things import Ref, labels
 from alianhub.agents.connections import connection_of
 from alianhub.agents.tool import Result, Tool, WriteArguments
@@ -55,15 +55,13 @@ def first_answer(actor: Actor, tool: Tool, arguments: WriteArguments) -> Result 
     return answer
 
 
-def remember_answer(
-    actor: Actor, tool: Tool, arguments: WriteArguments, answer: Result, anchors: Sequence[Ref]
-) -> None:
+def remember_answer(actor: Actor, tool: Tool, arguments: WriteArguments, answer: Result) -> None:
     if arguments.request_id is not None:
         row = {
             "connection_id": connection_of(actor).id,
             "request_id": arguments.request_id,
             "digest": call_digest(tool, arguments),
-            "anchors": [list(ref) for ref in anchors],
+            "anchors": [list(ref) for ref in labels(actor, named_things(actor))],
             "answer": answer,
             "created_at": actor.now,
         }

@@ -1,10 +1,11 @@
 """What a tool declares, and which connections may call it."""
 
-from collections.abc import Callable, Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 from pydantic.alias_generators import to_camel
@@ -44,6 +45,8 @@ class Rating:
     # Hard enough to take back that MCP_TOOLS_V2 holds it.
     drastic: bool = False
     always_waits: bool = False
+    # Whether an "Always do this" can stand in for its approval.
+    repeatable: bool = True
     # The grant with which an app may file it when it is held. None: an app never can.
     filed_with: Scope | None = Scope.TASKS_MANAGE
 
@@ -51,6 +54,24 @@ class Rating:
 class WriteArguments(Input):
     reason: Reason | None = None
     request_id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+
+
+class Step(NamedTuple):
+    """One call within a batch. `tool` is None if no write of that name may go in one."""
+
+    name: str
+    tool: "Tool | None"
+    arguments: dict[str, Any]
+
+
+class BatchArguments(WriteArguments):
+    """Arguments that hold other calls. The gate judges each of them by itself."""
+
+    @abstractmethod
+    def steps(self) -> list[Step]: ...
+
+    @abstractmethod
+    def only(self, positions: Collection[int]) -> "BatchArguments": ...
 
 
 class MissingScope(Refused):

@@ -1,19 +1,16 @@
-"""Reading the journal: the audit log, and the history of one thing."""
+"""Reading the journal: a change as one viewer may see it, and the history of one thing."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
-from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, or_, select
+from sqlalchemy import BigInteger, bindparam, or_, select
 
 from alianhub.access.actor import Actor, credit
 from alianhub.access.things import Ref, opens, path_of
-from alianhub.access.visibility import VIEWER, VIEWER_IS_ADMIN, VIEWER_WORKSPACE
+from alianhub.access.visibility import VIEWER, VIEWER_IS_ADMIN, VIEWER_WORKSPACE, Predicate
 from alianhub.errors import NotFound
-from alianhub.journal.change import Outcome
 from alianhub.journal.describe import Description, Wording
 from alianhub.journal.entry import Entry
 from alianhub.storage.accounts import users
@@ -55,29 +52,20 @@ _HISTORY = Query(
     ).order_by(changes.c.seq.desc())
 )
 
-TABS = {
-    "all": (),
-    "agents": (changes.c.connection_id.is_not(None),),
-    "refused": (changes.c.outcome == Outcome.REFUSED.value,),
-    "undone": (changes.c.undone_by.is_not(None),),
-}
+READABLE = _CHANGES.where(or_(changes.c.private_to.is_(None), changes.c.private_to == VIEWER))
 
 
-def _visible_changes() -> Select[Any]:
-    return _CHANGES.where(
+def opens_subject() -> Predicate:
+    return opens(changes.c.subject_kind, changes.c.subject_id)
+
+
+_ONE = Query(
+    lambda: READABLE.where(
+        changes.c.id == bindparam("id"),
         or_(VIEWER_IS_ADMIN, changes.c.user_id == VIEWER, changes.c.approver_id == VIEWER),
-        or_(changes.c.private_to.is_(None), changes.c.private_to == VIEWER),
-        opens(changes.c.subject_kind, changes.c.subject_id),
+        opens_subject(),
     )
-
-
-_ONE = Query(lambda: _visible_changes().where(changes.c.id == bindparam("id")))
-
-
-@cache
-def _log(tab: str) -> Query:
-    newest_first = _visible_changes().order_by(changes.c.seq.desc())
-    return Query(newest_first.where(changes.c.seq < _BEFORE, *TABS[tab]).limit(bindparam("limit")))
+)
 
 
 @dataclass(frozen=True)
@@ -93,13 +81,8 @@ class AuditLine:
     undo_until: datetime | None
 
 
-def audit_log(viewer: Actor, tab: str, before: int = NEWEST, limit: int = 50) -> list[AuditLine]:
-    """Owners and admins see everyone's lines; others see their own, and what they approved."""
-    return _lines(viewer, viewer.all(_log(tab), before=before, limit=limit))
-
-
 def audit_line(viewer: Actor, change_id: str) -> AuditLine:
-    return _lines(viewer, [find_change(viewer, change_id)])[0]
+    return lines_of(viewer, [find_change(viewer, change_id)])[0]
 
 
 def find_change(viewer: Actor, change_id: str) -> Row:
@@ -112,7 +95,7 @@ def find_change(viewer: Actor, change_id: str) -> Row:
 def history(viewer: Actor, subject: Ref, before: int = NEWEST, limit: int = 50) -> list[AuditLine]:
     """Changes to a thing that the viewer has opened, newest first."""
     rows = viewer.all(_HISTORY, subject_id=subject.id, before=before, limit=limit)
-    return _lines(viewer, rows, only=subject)
+    return lines_of(viewer, rows, only=subject)
 
 
 def entries_of(db: Transaction, change_ids: Iterable[str]) -> list[Entry]:
@@ -124,7 +107,7 @@ def undo_deadline(actor: Actor, change: Row) -> datetime:
     return at + timedelta(hours=actor.settings.undo_window_hours)
 
 
-def _lines(viewer: Actor, rows: Sequence[Row], only: Ref | None = None) -> list[AuditLine]:
+def lines_of(viewer: Actor, rows: Sequence[Row], only: Ref | None = None) -> list[AuditLine]:
     written = entries_of(viewer.db, [row.id for row in rows])
     by_change = defaultdict(list)
     for entry in written:

@@ -6,24 +6,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from enum import StrEnum
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import Table, bindparam, update
+from sqlalchemy import Table, update
 
 from alianhub.access.actor import Actor
 from alianhub.access.things import WORKSPACE, Ref, Whereabouts, locate
+from alianhub.journal import chain
 from alianhub.journal.entry import Entry
-from alianhub.storage.journal import changes, entries
-from alianhub.storage.query import Query, insert_into, one_of, parameters
+from alianhub.storage.query import Query, one_of, parameters
 from alianhub.storage.types import new_id
-from alianhub.storage.workspaces import workspaces
 
-_NEXT_SEQ = Query(
-    update(workspaces)
-    .where(workspaces.c.id == bindparam("workspace_id"))
-    .values(head=workspaces.c.head + 1)
-    .returning(workspaces.c.head)
-)
 _NOWHERE = Whereabouts(None, None, None)
 
 
@@ -32,6 +25,7 @@ class Outcome(StrEnum):
     WAITING = "waiting"
     REFUSED = "refused"
     DECLINED = "declined"
+    WITHDRAWN = "withdrawn"
 
 
 class Change:
@@ -46,6 +40,12 @@ class Change:
         self.notes: list[tuple[str, str, str]] = []
         self.proposal_id: str | None = None
         self.approver_id: str | None = None
+        self.edited = False
+        self.standing_id: str | None = None
+        # For the gate, when it differs from that of the tool.
+        self.rating: Any = None
+        # Why each part that could not be made was skipped.
+        self.left_out: list[str] = []
         # Subjects made by this change, each with the existing thing that it was made in.
         self.made_in: dict[Ref, Ref] = {}
         self.located: dict[Ref, Whereabouts] = {}
@@ -71,6 +71,13 @@ class Change:
         """Add a remark to the audit line, for those who can open `subject`."""
         self.notes.append((*subject, text))
 
+    def absorb(self, part: "Change") -> None:
+        """Take over what another change wrote, so that the two are recorded and undone as one."""
+        for entry in part.entries:
+            entry.change_id, entry.position = self.id, len(self.entries)
+            self.entries.append(entry)
+        self.standing_id = self.standing_id or part.standing_id
+
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """If the block raises, neither its rows nor its entries remain."""
@@ -88,37 +95,32 @@ class Change:
         actor, db = self.actor, self.actor.db
         subject = subject or self.entries[0].subject
         whereabouts = self.locate(subject)
-        seq = db.value(_NEXT_SEQ, {"workspace_id": actor.workspace_id})
-        db.run(
-            insert_into(changes),
-            {
-                "id": self.id,
-                "workspace_id": actor.workspace_id,
-                "seq": seq,
-                "at": actor.now,
-                "user_id": actor.user_id,
-                "connection_id": actor.connection.id if actor.connection else None,
-                "agent_name": actor.agent_name,
-                "action": self.action,
-                "outcome": outcome.value,
-                "subject_kind": subject.kind,
-                "subject_id": subject.id,
-                "project_id": whereabouts.project_id,
-                "private_to": whereabouts.private_to,
-                "proposal_id": self.proposal_id,
-                "approver_id": self.approver_id,
-                "undoable": self.undoable,
-                "undone_by": None,
-                "reason": self.reason,
-                "notes": self.notes or None,
-            },
-        )
+        line = {
+            "id": self.id,
+            "workspace_id": actor.workspace_id,
+            "at": actor.now,
+            "user_id": actor.user_id,
+            "connection_id": actor.connection.id if actor.connection else None,
+            "agent_name": actor.agent_name,
+            "action": self.action,
+            "outcome": outcome.value,
+            "subject_kind": subject.kind,
+            "subject_id": subject.id,
+            "project_id": whereabouts.project_id,
+            "private_to": whereabouts.private_to,
+            "proposal_id": self.proposal_id,
+            "approver_id": self.approver_id,
+            "edited": self.edited,
+            "standing_id": self.standing_id,
+            "undoable": self.undoable,
+            "reason": self.reason,
+            "notes": self.notes or None,
+        }
+        seq = chain.append(actor, line, self.entries)
         revised = defaultdict(set)
         for entry in self.entries:
-            entry.seq = seq
             if entry.kind.revises:
                 revised[entry.kind.subject.table].add(entry.subject.id)
-        db.run_many(insert_into(entries), (entry.stored() for entry in self.entries))
         for table, ids in revised.items():
             db.run(_revise(table), {"ids": ids, "version": seq, "updated_at": actor.now})
         for listener in _listeners:

@@ -42,6 +42,13 @@ class Description:
     items: list[Item] = field(default_factory=list)
     hidden: int = 0
 
+    @property
+    def by_subject(self) -> list[list[Item]]:
+        groups: dict[Ref, list[Item]] = {}
+        for item in self.items:
+            groups.setdefault(item.subject, []).append(item)
+        return list(groups.values())
+
 
 class Wording:
     """Words for a set of entries, from one look-up for each kind of thing that they name."""

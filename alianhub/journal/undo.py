@@ -1,7 +1,7 @@
 """Taking entries back, without losing anything that was done after them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select, update
@@ -18,10 +18,13 @@ from alianhub.storage.journal import changes, entries
 from alianhub.storage.projects import projects
 from alianhub.storage.query import Query, one_of, parameters
 
+MAX_REASONS_IN_ERROR = 5
+
 _SINCE = Query(
     select(entries, changes.c.user_id, changes.c.connection_id)
     .join(changes, changes.c.id == entries.c.change_id)
     .where(one_of(entries.c.subject_id, "ids"), entries.c.seq >= bindparam("since"))
+    .order_by(entries.c.seq, entries.c.position)
 )
 _OVERRIDES = Query(select(projects.c.overrides).where(projects.c.id == bindparam("id")))
 _MARK = Query(
@@ -62,8 +65,10 @@ def undo_entries(actor: Actor, targets: Sequence[Entry]) -> UndoReport:
         change.note(entry.subject, kept[-1])
     if hidden := len(targets) - len(visible):
         kept.append(f"{hidden} more stayed, because you cannot open what they changed.")
+    kept = list(dict.fromkeys(kept))
+    change.notes = list(dict.fromkeys(change.notes))
     if not done:
-        raise Conflict(" ".join(["Nothing was undone.", *kept]))
+        raise Conflict(" ".join(["Nothing was undone.", *kept[:MAX_REASONS_IN_ERROR]]), kept=kept)
 
     redone = {new.origin.partition(":")[0] for _, new in done if new.forward}
     undone = {new.origin.partition(":")[0] for _, new in done if not new.forward}
@@ -75,6 +80,36 @@ def undo_entries(actor: Actor, targets: Sequence[Entry]) -> UndoReport:
 
 class _StartOver(Exception):
     pass
+
+
+class _Later:
+    """What still stands of the writes after a point, as that point moves back in time.
+
+    A write and its undo have one origin, so the second cancels the first.
+    """
+
+    def __init__(self, oldest_first: Sequence[Entry]) -> None:
+        self._unseen = list(oldest_first)
+        self._standing: dict[tuple[str, str | None], dict[str, Entry]] = defaultdict(dict)
+
+    def move_to(self, target: Entry) -> None:
+        place, unseen = (target.seq, target.position), self._unseen
+        while unseen and (unseen[-1].seq, unseen[-1].position) > place:
+            self.count(unseen.pop())
+
+    def count(self, entry: Entry) -> None:
+        keys: list[tuple[str, str | None]] = []
+        if entry.is_update:
+            keys += [(entry.row_id, column) for column in entry.values]
+        if entry.row_id != entry.subject.id:
+            keys.append((entry.subject.id, None))
+        for key in keys:
+            if not self._standing[key].pop(entry.origin, None):
+                self._standing[key][entry.origin] = entry
+
+    def writes(self, row_id: str, column: str | None) -> Collection[Entry]:
+        """To a column of the row or, for None, to the rows attached to it."""
+        return self._standing[row_id, column].values()
 
 
 class _Undoing:
@@ -89,20 +124,17 @@ class _Undoing:
         self._actor = change.actor
         self._targets = targets
         self._set_aside: dict[Entry, str] = {}
-        self._stored: dict[str, list[Entry]] = defaultdict(list)
-        self._makers: dict[str, tuple[str, str | None]] = {}
-        self._reverts: dict[str, list[Entry]] = defaultdict(list)
         self.stayed: list[tuple[Entry, str]] = []
         since = min((entry.seq for entry in targets), default=0)
-        for row in self._actor.all(_SINCE, ids={e.subject.id for e in targets}, since=since):
-            self._stored[row.row_id].append(Entry.restore(row._asdict()))
-            self._makers[row.change_id] = (row.user_id, row.connection_id)
+        rows = self._actor.all(_SINCE, ids={e.subject.id for e in targets}, since=since)
+        self._stored = [Entry.restore(row._asdict()) for row in rows]
+        self._makers = {row.change_id: (row.user_id, row.connection_id) for row in rows}
 
     def settle(self) -> list[tuple[Entry, Entry]]:
         """Each entry that was taken back, with the entry that did it."""
         while True:
             self.stayed = list(self._set_aside.items())
-            self._reverts.clear()
+            self._later = _Later(self._stored)
             try:
                 with self._change.attempt():
                     done = [pair for target in self._targets if (pair := self._try(target))]
@@ -114,6 +146,7 @@ class _Undoing:
     def _try(self, target: Entry) -> tuple[Entry, Entry] | None:
         if target in self._set_aside:
             return None
+        self._later.move_to(target)
         written = self._change.entries
         before = len(written)
         try:
@@ -126,7 +159,7 @@ class _Undoing:
         new = written[-1]
         new.root, new.forward = target.origin, not target.forward
         new.private_to = new.private_to or target.private_to
-        self._reverts[new.row_id].append(new)
+        self._later.count(new)
         return target, new
 
     def _check(self, done: Sequence[tuple[Entry, Entry]]) -> None:
@@ -167,16 +200,16 @@ class _Undoing:
 
     def _refuse_if_in_use(self, target: Entry, row: Values) -> None:
         kind, maker = target.kind, self._makers[target.change_id]
-        for column in row.keys() - {"trashed_at"}:
-            later = self._standing_since(target, column)
-            if any(self._makers.get(entry.change_id, maker) != maker for entry in later):
-                raise Conflict(f"The {kind.noun} stayed, because someone else has changed it.")
         if why := kind.in_use(self._actor, row):
             raise Conflict(f"The {kind.noun} stayed, because {why}.")
+        for column in (None, *(row.keys() - {"trashed_at"})):
+            later = self._later.writes(target.row_id, column)
+            if any(self._makers.get(entry.change_id, maker) != maker for entry in later):
+                raise Conflict(f"The {kind.noun} stayed, because someone else has changed it.")
 
     def _put_back(self, target: Entry, old: Values, row: Values) -> None:
         kind = target.kind
-        overwritten = {column for column in old if self._standing_since(target, column)}
+        overwritten = {column for column in old if self._later.writes(target.row_id, column)}
         for group in kind.coupled:
             if group & overwritten:
                 overwritten |= group
@@ -189,16 +222,6 @@ class _Undoing:
             names = [f.label for name, f in kind.fields.items() if name in old.keys() - free.keys()]
             what = ", ".join(names) or f"The {kind.noun}"
             self.stayed.append((target, f"{what} stayed, because of a later change."))
-
-    def _standing_since(self, target: Entry, column: str) -> list[Entry]:
-        """Later writes to the column. One that was undone cancels out with its undo."""
-        place = (target.seq, target.position)
-        later = [e for e in self._stored[target.row_id] if (e.seq, e.position) > place]
-        standing: dict[str, Entry] = {}
-        for entry in later + self._reverts[target.row_id]:
-            if entry.is_update and column in entry.values and not standing.pop(entry.origin, None):
-                standing[entry.origin] = entry
-        return list(standing.values())
 
     def _require(self, target: Entry, columns: Iterable[str]) -> None:
         """The undoer needs what it takes to make the same write by hand."""

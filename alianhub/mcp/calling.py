@@ -2,28 +2,60 @@
 
 import orjson
 
-from alianhub.agents import gate
+from alianhub.agents import gate, offers, tool
 from alianhub.agents.connections import connection_of
-from alianhub.agents.tool import MissingScope
+from alianhub.errors import Invalid
 from alianhub.mcp.call import Call, Result
-from alianhub.mcp.protocol import INVALID_PARAMS, RpcError
+from alianhub.mcp.protocol import CAPABILITIES_KEY, INVALID_PARAMS, Message, RpcError
 from alianhub.tools.registry import find_tool
 
 
 def call_tool(call: Call) -> Result:
-    name, arguments = call.text("name"), call.message.params.get("arguments")
-    tool = find_tool(name)
-    if not (tool and tool.is_offered(call.actor.settings) and call.narrowing.keeps(tool)):
+    actor, params, name = call.actor, call.message.params, call.text("name")
+    found = find_tool(name)
+    if not (found and found.is_offered(actor.settings) and call.narrowing.keeps(found)):
         raise RpcError(INVALID_PARAMS, f"Unknown tool: {name[:100]}")
-    if not isinstance(arguments, dict | None):
+    if not isinstance(params.get("arguments"), dict | None):
         raise RpcError(INVALID_PARAMS, "params.arguments must be an object.")
-    body, problem = gate.call(call.actor, tool, arguments or {})
-    if isinstance(problem, MissingScope) and connection_of(call.actor).is_app:
+    arguments = params.get("arguments") or {}
+
+    if call.message.modern and params.get("requestState") is not None:
+        try:
+            return _result(offers.redeem_offer(actor, found, arguments, call.text("requestState")))
+        except Invalid as invalid:
+            raise RpcError(INVALID_PARAMS, invalid.message) from None
+
+    body, problem = gate.call(actor, found, arguments)
+    if isinstance(problem, tool.MissingScope) and connection_of(actor).is_app:
         # An app can ask its person for more, so it gets a challenge. The refusal stays recorded.
-        call.actor.db.commit()
+        actor.db.commit()
         raise problem
+    if problem:
+        return {"content": [{"type": "text", "text": orjson.dumps(body).decode()}], "isError": True}
+    if body.get("pending") and _opens_addresses(call.message):
+        return _offer(body, offers.make_offer(actor, found, arguments, body["proposalId"]))
+    return _result(body)
+
+
+def _result(body: tool.Result) -> Result:
     encoded = orjson.dumps(body)
     content = [{"type": "text", "text": encoded.decode()}]
-    if problem:
-        return {"content": content, "isError": True}
     return {"content": content, "structuredContent": orjson.Fragment(encoded), "isError": False}
+
+
+def _opens_addresses(message: Message) -> bool:
+    declared = message.modern and message.params["_meta"][CAPABILITIES_KEY].get("elicitation")
+    return isinstance(declared, dict) and isinstance(declared.get("url"), dict)
+
+
+def _offer(waiting: tool.Result, state: str) -> Result:
+    page = {
+        "mode": "url",
+        "url": waiting["approvalUrl"] + "/own",
+        "message": "This change needs your approval. Open AlianHub to see it and decide.",
+    }
+    return {
+        "resultType": "input_required",
+        "requestState": state,
+        "inputRequests": {"approval": {"method": "elicitation/create", "params": page}},
+    }

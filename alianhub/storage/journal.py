@@ -25,6 +25,8 @@ class ChangeRecord(Model):
         Index(None, "workspace_id", "seq", unique=True),
         Index(None, "user_id", "workspace_id", "seq"),
         partial_index("connection_id", "seq", where="connection_id IS NOT NULL"),
+        partial_index("approver_id", "seq", where="approver_id IS NOT NULL"),
+        partial_index("workspace_id", "seq", "standing_id", where="standing_id IS NOT NULL"),
         CLUSTERED,
     )
 
@@ -44,8 +46,15 @@ class ChangeRecord(Model):
     private_to: Mapped[str | None] = mapped_column(SortKey)
     proposal_id: Mapped[str | None] = mapped_column(SortKey)
     approver_id: Mapped[str | None] = refers_to("users")
+    # The approver changed the call first, so it is not only the agent's doing.
+    edited: Mapped[bool]
+    # The "Always do this" that let it through.
+    standing_id: Mapped[str | None] = mapped_column(SortKey)
     undoable: Mapped[bool]
     undone_by: Mapped[str | None] = mapped_column(SortKey)
+    # See journal/chain.py.
+    key_version: Mapped[str]
+    link: Mapped[str]
     # Why, in the caller's words.
     reason: Mapped[str | None]
     # What we have to say: [[subject kind, subject id, text]], each shown to who can open that.
@@ -76,5 +85,17 @@ class EntryRecord(Model):
     new: Mapped[dict[str, Any] | None] = mapped_column(Json)
 
 
+class AuditHead(Model):
+    """The newest change of a workspace, signed so that removing it shows."""
+
+    __tablename__ = "audit_heads"
+    __table_args__ = CLUSTERED
+
+    workspace_id: Mapped[str] = refers_to("workspaces", primary_key=True)
+    seq: Mapped[int] = mapped_column(BigInteger)
+    signature: Mapped[str]
+
+
+audit_heads = table_of(AuditHead)
 changes = table_of(ChangeRecord)
 entries = table_of(EntryRecord)

@@ -27,6 +27,12 @@ class Proposal(Model):
     decided_at: Mapped[datetime | None]
     decided_by: Mapped[str | None] = refers_to("users")
     change_id: Mapped[str | None] = refers_to("changes")
+    edited_by: Mapped[str | None] = refers_to("users")
+    # Of the call and of what it would do. A call that matches either is the same request.
+    call_digest: Mapped[str]
+    effect_digest: Mapped[str]
+    # Set while a client's offer to open the approval page awaits its one answer.
+    offer_nonce: Mapped[str | None]
     change_count: Mapped[int]
     waits_because: Mapped[str]
     reason: Mapped[str | None]
@@ -49,5 +55,21 @@ class ProposalAnchor(Model):
     subject_id: Mapped[str] = mapped_column(SortKey, primary_key=True)
 
 
+class StandingApproval(Model):
+    """An "Always do this": one connection, one tool, one project."""
+
+    __tablename__ = "standing_approvals"
+    __table_args__ = (Index(None, "connection_id", "project_id", "tool"), CLUSTERED)
+
+    id: Mapped[Id]
+    connection_id: Mapped[str] = refers_to("connections")
+    project_id: Mapped[str] = refers_to("projects", index=True)
+    tool: Mapped[str]
+    created_by: Mapped[str] = refers_to("users")
+    # Brought forward when it is removed.
+    ends_at: Mapped[datetime]
+
+
+standing_approvals = table_of(StandingApproval)
 proposals = table_of(Proposal)
 proposal_anchors = table_of(ProposalAnchor)

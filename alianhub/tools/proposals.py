@@ -6,7 +6,19 @@ from typing_extensions import TypedDict
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission, Scope
-from alianhub.agents.proposals import State, approval_url, next_step, own_proposal, state_of
+from alianhub.agents.proposals import (
+    State,
+    approval_url,
+    next_step,
+    own_proposal,
+    own_proposals,
+    state_of,
+    withdraw,
+)
+from alianhub.agents.tool import Rating, Reach, WriteArguments
+from alianhub.storage.query import Row
+from alianhub.storage.types import AFTER_ALL_IDS
+from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.registry import DATA, tool
 from alianhub.work.inputs import Input, Name
 
@@ -28,6 +40,7 @@ class ProposalState(TypedDict):
     next: str
     approvalUrl: NotRequired[str]
     changesApplied: NotRequired[int]
+    auditId: NotRequired[str]
     declined: NotRequired[Declined]
 
 
@@ -40,7 +53,55 @@ class ProposalState(TypedDict):
 )
 def proposal_get(actor: Actor, args: OnProposal) -> ProposalState:
     actor.require(Permission.TASK_LIST)
-    proposal = own_proposal(actor, args.proposal_id)
+    return _report(actor, own_proposal(actor, args.proposal_id))
+
+
+class ListArguments(Paged):
+    state: State | None = None
+
+
+class Proposals(More):
+    proposals: list[ProposalState]
+
+
+@tool(
+    "proposals.list",
+    "Your calls that waited for approval, newest first.",
+    scope=Scope.TASKS_READ,
+    settings=(DATA,),
+    toolset="approvals",
+)
+def proposals_list(actor: Actor, args: ListArguments) -> Proposals:
+    actor.require(Permission.TASK_LIST)
+
+    def fetch(before: str | None, limit: int) -> list[Row]:
+        return own_proposals(actor, args.state, before or AFTER_ALL_IDS, limit)
+
+    rows, more = page(actor, args, fetch, lambda proposal: proposal.id)
+    return {"proposals": [_report(actor, row) for row in rows], **more}
+
+
+class WithdrawArguments(OnProposal, WriteArguments):
+    pass
+
+
+class Withdrawn(TypedDict):
+    state: str
+
+
+@tool(
+    "proposal.withdraw",
+    "Take back a call of yours that still waits for approval.",
+    scope=Scope.TASKS_WRITE,
+    toolset="approvals",
+    rating=Rating(Reach.TASK, repeatable=False),
+)
+def proposal_withdraw(actor: Actor, args: WithdrawArguments) -> Withdrawn:
+    withdraw(actor, own_proposal(actor, args.proposal_id), args.reason)
+    return {"state": State.WITHDRAWN.value}
+
+
+def _report(actor: Actor, proposal: Row) -> ProposalState:
     state = state_of(proposal)
     answer: ProposalState = {
         "proposalId": proposal.id,
@@ -54,6 +115,7 @@ def proposal_get(actor: Actor, args: OnProposal) -> ProposalState:
         answer["approvalUrl"] = approval_url(actor, proposal.id)
     elif state is State.APPLIED:
         answer["changesApplied"] = proposal.change_count
+        answer["auditId"] = proposal.change_id
     elif state is State.DECLINED:
         answer["declined"] = {"reason": proposal.decline_reason}
     return answer
