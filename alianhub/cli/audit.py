@@ -21,9 +21,9 @@ def verify(old_keys: TextIO | None) -> None:
     secrets = [install.settings.secret_key, *map(str.strip, old_keys or ())]
     sound = True
     with install.database.transaction() as db:
-        for finding in chain.verify(db, secrets):
+        for workspace, finding in chain.verify(db, secrets):
             state = "NOT INTACT" if finding.faults else f"intact, head {finding.head}"
-            click.echo(f"{finding.workspace}: {finding.checked:,} changes, {state}")
+            click.echo(f"{workspace}: {finding.checked:,} changes, {state}")
             for fault in finding.faults:
                 click.echo(f"  {fault}")
             sound = sound and not finding.faults

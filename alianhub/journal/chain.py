@@ -91,35 +91,34 @@ def _move_head(dialect: Dialect) -> Query:
 
 @dataclass
 class Finding:
-    workspace: str
     checked: int
     head: str
     faults: list[str]
 
 
-def verify(db: Transaction, secrets: Iterable[str]) -> Iterator[Finding]:
-    keys = {key.version: key for key in map(key_from, secrets)}
+def verify(db: Transaction, secrets: Sequence[str]) -> Iterator[tuple[str, Finding]]:
+    """Each workspace's name, and what was found in its log."""
     for workspace in db.all(_WORKSPACES):
-        yield _verify(db, workspace, keys)
+        yield workspace.name, verify_workspace(db, workspace.id, secrets)
 
 
-def _verify(db: Transaction, workspace: Row, keys: Mapping[str, Key]) -> Finding:
-    finding, seq, unknown = Finding(workspace.name, 0, "", []), 0, set()
+def verify_workspace(db: Transaction, workspace_id: str, secrets: Sequence[str]) -> Finding:
+    keys = {key.version: key for key in map(key_from, secrets)}
+    finding, seq, unknown = Finding(0, "", []), 0, set()
     signature: str | None = ""
-    for line, written in _log(db, workspace.id):
+    for line, written in _log(db, workspace_id):
         key = keys.get(line.key_version)
         if line.seq != seq + 1:
             finding.faults.append(_missing(seq + 1, line.seq - 1))
-        elif key and signature is not None:
-            if key.link(signature, line._asdict(), written) != line.link:
-                finding.faults.append(f"Change {line.seq} was edited, or the head before it was.")
+        elif key and signature is not None and line.link != _link(key, signature, line, written):
+            finding.faults.append(f"Change {line.seq} was edited, or the head before it was.")
         if key is None and line.key_version not in unknown:
             unknown.add(line.key_version)
             finding.faults.append(f"From change {line.seq}, a key that was not given was used.")
-        seq, signature = line.seq, key.head(workspace.id, line.seq, line.link) if key else None
+        seq, signature = line.seq, key.head(workspace_id, line.seq, line.link) if key else None
         finding.checked += 1
 
-    head = db.one(_HEAD, {"workspace_id": workspace.id})
+    head = db.one(_HEAD, {"workspace_id": workspace_id})
     if head is None:
         finding.faults.append("The signed head was removed.")
     elif head.seq > seq:
@@ -128,6 +127,10 @@ def _verify(db: Transaction, workspace: Row, keys: Mapping[str, Key]) -> Finding
         finding.faults.append(f"The head does not sign change {seq}: later ones may be gone.")
     finding.head = head.signature if head else ""
     return finding
+
+
+def _link(key: Key, previous: str, line: Row, written: list[dict[str, Any]]) -> str:
+    return key.link(previous, line._asdict(), written)
 
 
 def _missing(first: int, last: int) -> str:

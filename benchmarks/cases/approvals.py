@@ -1,0 +1,27 @@
+from benchmarks.cases import PAGE_CASES, TOOL_CASES, Case, Samples
+
+_WAITING = "SELECT id FROM proposals WHERE state = 'waiting' ORDER BY id DESC LIMIT 1"
+
+
+def _batch(samples: Samples, tasks: int, each: int) -> dict[str, object]:
+    named = [samples.task for _ in range(tasks)] * each
+    calls = ({"taskId": task, "body": "Ready."} for task in named)
+    return {"operations": [{"tool": "task_comment", "arguments": call} for call in calls]}
+
+
+TOOL_CASES += [
+    Case("tasks_batch", lambda s: _batch(s, 1, 10), "10 on one task"),
+    Case("tasks_batch", lambda s: _batch(s, 10, 1), "10 tasks, which waits"),
+    Case("proposals_list", lambda s: {}),
+    Case("proposal_withdraw", lambda s: {"proposalId": s.any(_WAITING)}),
+    Case(
+        "change_undo",
+        lambda s: {"auditId": "last"},
+        before=lambda _: [("task_comment", {"taskId": "WEB-1", "body": "Oops"})],
+    ),
+]
+PAGE_CASES += [
+    Case("Audit log", lambda s: "/ai/audit?query=zebra", "search that matches nothing"),
+    Case("Audit log", lambda s: f"/ai/audit?project={s.project}&tab=agents", "filtered"),
+    Case("Standing approvals", lambda s: "/ai/inbox/always"),
+]
