@@ -9,6 +9,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.things import Ref, labels, path_of
 from alianhub.journal.entry import Entry
 from alianhub.journal.kinds import Field
+from alianhub.journal.writing import current_rows
 
 UNNAMED = "something you cannot open"
 
@@ -63,6 +64,12 @@ class Wording:
             if entry.old is None and self.shows(entry)
         }
 
+        # What went to the trash or came back says nothing of itself in its entry.
+        self._trashed = current_rows(
+            viewer.db,
+            (e for e in entries if _is_trashing(e) and not e.kind.is_subject and self.shows(e)),
+        )
+
     def shows(self, entry: Entry) -> bool:
         touched = (entry.anchor, *entry.kind.also_touches(entry.values))
         return entry.private_to in (None, self._viewer.user_id) and all(
@@ -79,11 +86,13 @@ class Wording:
         return description
 
     def _item(self, entry: Entry) -> Item:
-        old, new = entry.old or {}, entry.new or {}
+        old, new, compares = entry.old or {}, entry.new or {}, entry.is_update
+        if _is_trashing(entry) and entry.row_id in self._trashed:
+            old, new, compares = {}, self._trashed[entry.row_id], False
         lines = [
             Line(f.label, self._text(f, old.get(name)), self._text(f, new.get(name)), f.long)
             for name, f in entry.kind.fields.items()
-            if name in entry.values
+            if name in old or name in new
         ]
         return Item(
             verb=_verb(entry),
@@ -92,8 +101,8 @@ class Wording:
             subject_name=self._name(entry.subject),
             path=path_of(entry.subject) if entry.subject in self.names else None,
             is_subject=entry.kind.is_subject,
-            compares=entry.is_update,
-            lines=[line for line in lines if entry.is_update or line.before or line.after],
+            compares=compares,
+            lines=[line for line in lines if compares or line.before or line.after],
         )
 
     def _name(self, ref: Ref) -> str:
@@ -130,6 +139,10 @@ def spell_moment(moment: datetime) -> str:
 def spell_minutes(minutes: int) -> str:
     hours, rest = divmod(minutes, 60)
     return f"{hours} h {rest} min" if hours and rest else f"{hours} h" if hours else f"{rest} min"
+
+
+def _is_trashing(entry: Entry) -> bool:
+    return entry.is_update and entry.values.keys() == {"trashed_at"}
 
 
 def _verb(entry: Entry) -> str:

@@ -1,5 +1,6 @@
 """The three writes, each recorded under the open change."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -11,7 +12,7 @@ from alianhub.journal.change import Change, open_change
 from alianhub.journal.entry import Entry
 from alianhub.journal.kinds import Kind, Values
 from alianhub.storage.database import Transaction
-from alianhub.storage.query import Query, insert_into, parameters, with_defaults
+from alianhub.storage.query import Query, insert_into, one_of, parameters, with_defaults
 from alianhub.storage.types import fold
 
 
@@ -68,6 +69,18 @@ def current_row(db: Transaction, kind: Kind, row_id: str) -> Values | None:
     return row._asdict() if row else None
 
 
+def current_rows(db: Transaction, entries: Iterable[Entry]) -> dict[str, Values]:
+    """The rows that the entries wrote, by id: one query for each kind."""
+    ids = defaultdict(set)
+    for entry in entries:
+        ids[entry.kind].add(entry.row_id)
+    return {
+        row.id: row._asdict()
+        for kind, wanted in ids.items()
+        for row in db.all(_select_many(kind), {"ids": wanted})
+    }
+
+
 def _existing(db: Transaction, kind: Kind, row_id: str) -> Values:
     row = current_row(db, kind, row_id)
     if row is None:
@@ -117,6 +130,11 @@ def _derive(db: Transaction, kind: Kind, rows: Sequence[Values], written: Collec
 @cache
 def _select(kind: Kind) -> Query:
     return Query(select(kind.table).where(kind.table.c.id == bindparam("row_id")))
+
+
+@cache
+def _select_many(kind: Kind) -> Query:
+    return Query(select(kind.table).where(one_of(kind.table.c.id, "ids")))
 
 
 @cache

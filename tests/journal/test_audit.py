@@ -12,7 +12,7 @@ from alianhub.storage.types import now
 from tests.support.team import Team
 
 
-def exported(person, **wanted):
+def exported(person, /, **wanted):
     page = person.get("/ai/audit/export.csv", **wanted)
     assert page.status_code == 200
     return list(csv.DictReader(io.StringIO(page.content.decode("utf-8-sig"), newline="")))
@@ -80,7 +80,7 @@ def faults(team):
 def tamper(team, *statements):
     with team.install.database.transaction() as db:
         db.start_writing(team.workspace_id)
-        assert all([db.run(statement) for statement in statements])
+        assert all(db.run(statement) for statement in statements)
 
 
 def removal(change_id):
