@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Scope
-from alianhub.access.things import TASK, Ref
+from alianhub.access.things import TASK, Ref, locate
 from alianhub.agents import filing
 from alianhub.agents.policies import touched_projects
 from alianhub.agents.tool import BatchArguments, Rating, Result, Step, Tool, WriteArguments
@@ -66,6 +66,12 @@ def _target(actor: Actor, spelling: str | int) -> Ref | str | int:
     return spelling
 
 
+def _lists(actor: Actor, steps: list[Step]) -> set[Ref | None]:
+    targets = {_target(actor, _spelling(step, position)) for position, step in enumerate(steps)}
+    places = (locate(actor.db, target) for target in targets if isinstance(target, Ref))
+    return {place.container for place in places if place}
+
+
 def _admit(actor: Actor, step: Step, batch: BatchArguments) -> tuple[Tool, Rating, WriteArguments]:
     if step.tool is None or step.tool.rating is None:
         raise Invalid(f"{step.name} is not a write that a batch can hold.")
@@ -121,7 +127,11 @@ def _file_whole(actor: Actor, tool: Tool, batch: BatchArguments, steps: list[Ste
     if len(projects) > 1:
         raise Invalid("A batch that waits stays in one project.", "Send one for each project.")
 
-    filed = filing.file(actor, tool, batch.only(waiting), _WHY) if waiting else {}
+    kept = batch.only(waiting)
+    if len(waiting) < len(steps) and _lists(actor, steps) != _lists(actor, kept.steps()):
+        # The reason may speak of a task that was left out, and that the card's readers cannot open.
+        kept = kept.model_copy(update={"reason": None})
+    filed = filing.file(actor, tool, kept, _WHY) if waiting else {}
     items = [
         _failure(actor, step, position, failures[position])
         if position in failures

@@ -19,8 +19,8 @@ from alianhub.journal.entry import digest_of
 from alianhub.journal.undo import UndoReport, undo_change, undo_entries
 from alianhub.storage.accounts import users
 from alianhub.storage.connections import connections
-from alianhub.storage.journal import changes
-from alianhub.storage.query import Query, Row
+from alianhub.storage.journal import changes, entries
+from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import is_id
 
 MAX_REWOUND = 20_000
@@ -42,9 +42,16 @@ _LAST_BEFORE = Query(
     .limit(1)
 )
 _AFTER = Query(
-    select(changes.c.id, changes.c.undone_by)
-    .where(*_OWN, changes.c.seq > bindparam("seq"))
-    .limit(MAX_REWOUND + 1)
+    select(changes.c.id).where(*_OWN, changes.c.seq > bindparam("seq")).limit(MAX_REWOUND + 1)
+)
+_UNDOS = Query(
+    select(entries.c.root, entries.c.forward)
+    .where(
+        one_of(entries.c.subject_id, "ids"),
+        entries.c.seq > bindparam("seq"),
+        entries.c.root.is_not(None),
+    )
+    .order_by(entries.c.seq, entries.c.position)
 )
 _CONNECTIONS = Query(
     select(
@@ -130,7 +137,11 @@ def _written_since(actor: Actor, connection_id: str, moment: datetime) -> list[E
     if len(rows) > MAX_REWOUND:
         advice = "Rewind to a later moment first."
         raise Invalid(f"One rewind covers at most {MAX_REWOUND:,} changes.", advice)
-    covered = {row.id for row in rows}
-    standing = entries_of(actor.db, [row.id for row in rows if not row.undone_by])
-    # An undo of a covered change has cancelled out with it.
-    return [e for e in standing if not (e.root and e.root.partition(":")[0] in covered)]
+    # Of an entry and the agent's own undos of it, the first is the one to take back.
+    first: dict[str, Entry] = {}
+    for entry in entries_of(actor.db, [row.id for row in rows]):
+        first.setdefault(entry.origin, entry)
+    # Unless, after every undo and redo by anyone, it is taken back already.
+    subjects = {entry.subject.id for entry in first.values()}
+    latest = dict(actor.all(_UNDOS, ids=subjects, seq=seq))
+    return [e for origin, e in first.items() if latest.get(origin, e.forward) == e.forward]

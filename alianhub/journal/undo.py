@@ -27,6 +27,7 @@ _SINCE = Query(
     .order_by(entries.c.seq, entries.c.position)
 )
 _OVERRIDES = Query(select(projects.c.overrides).where(projects.c.id == bindparam("id")))
+_UNMARK = Query(update(changes).where(one_of(changes.c.undone_by, "ids")).values(undone_by=None))
 _MARK = Query(
     update(changes).where(one_of(changes.c.id, "ids")).values(parameters(changes, ["undone_by"]))
 )
@@ -73,6 +74,7 @@ def undo_entries(actor: Actor, targets: Sequence[Entry]) -> UndoReport:
     redone = {new.origin.partition(":")[0] for _, new in done if new.forward}
     undone = {new.origin.partition(":")[0] for _, new in done if not new.forward}
     undone.update(target.change_id for target, _ in done)
+    actor.db.run(_UNMARK, {"ids": {target.change_id for target, _ in done}})
     actor.db.run(_MARK, {"ids": redone, "undone_by": None})
     actor.db.run(_MARK, {"ids": undone, "undone_by": change.id})
     return UndoReport(len(done), kept)

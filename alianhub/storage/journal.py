@@ -25,6 +25,7 @@ class ChangeRecord(Model):
         Index(None, "workspace_id", "seq", unique=True),
         Index(None, "user_id", "workspace_id", "seq"),
         partial_index("connection_id", "seq", where="connection_id IS NOT NULL"),
+        partial_index("undone_by", where="undone_by IS NOT NULL"),
         partial_index("approver_id", "seq", where="approver_id IS NOT NULL"),
         partial_index("workspace_id", "seq", "standing_id", where="standing_id IS NOT NULL"),
         CLUSTERED,

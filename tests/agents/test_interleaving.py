@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
@@ -43,8 +43,10 @@ class Workday(RuleBasedStateMachine):
         self.edited, self.remarks = {}, []
         self.filed, self.sent = [], []
 
-    def text(self, task):
-        return f"{'secret' if task == self.hidden else 'open'} {next(self.count)}"
+    def text(self, task, role="owner"):
+        """Only the owner's side knows secrets, and writes them only on the hidden task."""
+        knows = task == self.hidden and role == "owner"
+        return f"{'secret' if knows else 'open'} {next(self.count)}"
 
     def live_task(self, n):
         return pick([t for t in self.tasks if not self.team.rows(tasks, id=t)[0].trashed_at], n)
@@ -81,12 +83,12 @@ class Workday(RuleBasedStateMachine):
         task = self.live_task(n)
         if reads_first:
             self.agents[role].attempt("task_get", taskId=task)
-        text = self.text(task)
+        text = self.text(task, role)
         self.send(role, "task_update", (task, field), taskId=task, reason=text, **{field: text})
 
     @rule(role=roles, picked=st.lists(picks, min_size=1, max_size=2))
     def an_agent_comments(self, role, picked):
-        calls = [{"taskId": (t := self.live_task(n)), "body": self.text(t)} for n in picked]
+        calls = [{"taskId": (t := self.live_task(n)), "body": self.text(t, role)} for n in picked]
         operations = [{"tool": "task_comment", "arguments": call} for call in calls]
         self.send(role, "tasks_batch", operations=operations, reason=calls[0]["body"])
 
@@ -159,5 +161,7 @@ class Workday(RuleBasedStateMachine):
 
 def test_no_edit_is_lost_nothing_hidden_is_shown_and_nothing_applies_twice(team):
     Workday.server = team.server
-    run_state_machine_as_test(Workday, settings=settings(max_examples=20, stateful_step_count=40))
+    # Shrinking would replay whole workdays hundreds of times; a failure prints its steps anyway.
+    quick = settings(max_examples=20, stateful_step_count=40, phases=[Phase.generate])
+    run_state_machine_as_test(Workday, settings=quick)
     assert all(Workday.happened[what] for what in ("approval", "undo", "rewind")), Workday.happened
