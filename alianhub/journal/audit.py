@@ -134,3 +134,6 @@ def lines_of(viewer: Actor, rows: Sequence[Row], only: Ref | None = None) -> lis
         )
 
     return [line(row, subject) for row, subject in zip(rows, subjects, strict=True)]
+
+
+_lines = lines_of
