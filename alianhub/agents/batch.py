@@ -9,6 +9,7 @@ from alianhub.access.permissions import Scope
 from alianhub.access.things import TASK, Ref, locate
 from alianhub.agents import filing
 from alianhub.agents.policies import touched_projects
+from alianhub.agents.proposals import tally
 from alianhub.agents.tool import BatchArguments, Rating, Result, Step, Tool, WriteArguments
 from alianhub.agents.trial import explain, record_refusal, try_write
 from alianhub.errors import Invalid, Problem, Refused
@@ -140,15 +141,12 @@ def _file_whole(actor: Actor, tool: Tool, batch: BatchArguments, steps: list[Ste
         else {"ok": True, "changed": False}
         for position, step in enumerate(steps)
     ]
-    return {**_summary(steps, items, None), **filed, "waiting": len(waiting)}
+    return {**_summary(steps, items, None), **filed}
 
 
 def _summary(steps: list[Step], items: list[Item], group: Change | None) -> dict[str, Any]:
-    applied = sum(item["ok"] for item in items)
     return {
-        "ok": applied == len(items),
-        "applied": applied,
-        "notApplied": len(items) - applied,
+        **tally(items),
         "auditId": group.id if group and group.entries else None,
         "undoable": bool(group and group.undoable),
         "items": [

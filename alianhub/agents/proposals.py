@@ -1,5 +1,6 @@
 """A proposal's states, and what its agent is told of them."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -142,10 +143,22 @@ def next_step(proposal: Row) -> str:
     return _NEXT_STEP[state]
 
 
+def tally(items: Sequence[Result]) -> Result:
+    """The counts in a batch's answer."""
+    applied = sum(item["ok"] for item in items)
+    return {
+        "ok": applied == len(items),
+        "applied": applied,
+        "notApplied": len(items) - applied,
+        "waiting": sum(bool(item.get("pending")) for item in items),
+    }
+
+
 def brought_up_to_date(actor: Actor, answer: Result) -> Result:
     """A stored answer as it reads now: its proposal may have been decided since."""
     if "items" in answer and "proposalId" not in answer:
-        return {**answer, "items": [brought_up_to_date(actor, item) for item in answer["items"]]}
+        items = [brought_up_to_date(actor, item) for item in answer["items"]]
+        return {**answer, **tally(items), "items": items}
     if "proposalId" not in answer:
         return answer
     proposal = own_proposal(actor, answer["proposalId"])
