@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CONFORMANCE := @modelcontextprotocol/conformance@0.2.0-alpha.12
+CONFORMANCE := @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/client@2.6.0
 
 .PHONY: run test lint conformance bench pins
 

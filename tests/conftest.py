@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.server import Server, fresh_storage  # noqa: E402
+from tests.support.sites import make_certificate, running_site  # noqa: E402
 from tests.support.team import Team  # noqa: E402
 
 settings.register_profile(
@@ -32,6 +33,41 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def team(server):
+    yield from _team_on(server)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def publisher(certificate):
+    """The https site where apps publish their metadata documents."""
+    with running_site(certificate) as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def open_server(tmp_path_factory, certificate):
+    """Like `server`, but apps may register themselves, and it can fetch from `publisher`."""
+    folder = tmp_path_factory.mktemp("open-server")
+    given = UNLIMITED | {
+        "MCP_OAUTH_DCR": "on",
+        "MCP_OAUTH_PINNED_CLIENTS": str(folder),
+        "OUTBOUND_ALLOW_LOOPBACK": "on",
+        "OUTBOUND_CA_FILE": str(certificate[0]),
+    }
+    with fresh_storage(folder) as storage, Server(folder, storage | given, 2) as running:
+        yield running
+
+
+@pytest.fixture
+def open_team(open_server):
+    yield from _team_on(open_server)
+
+
+def _team_on(server):
     logged = server.log.stat().st_size
     yield Team(server)
     assert "Traceback" not in server.log.read_bytes()[logged:].decode()

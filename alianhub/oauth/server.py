@@ -185,7 +185,7 @@ class Server(AuthorizationServer[Any, Any]):
         self.install, self.db, self.settings = install, db, settings
         self.register_grant(_CodeGrant, [_S256Only()])
         self.register_grant(_RefreshGrant)
-        self.register_endpoint(_Revocation)
+        self.register_endpoint(_Revocation(self))
         self.register_extension(_Issuer(settings.issuer))
         self.register_token_generator("default", _generate_tokens)
 

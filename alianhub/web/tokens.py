@@ -1,4 +1,4 @@
-"""My account, and its personal tokens."""
+"""My account, with its personal tokens and connected apps."""
 
 from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import SCOPE_GROUPS, Permission
 from alianhub.agents import tokens
+from alianhub.agents.apps import consent
 from alianhub.agents.connections import offered_grants
 from alianhub.web.views import action, page, read_form, see_other
 from alianhub.work.projects import list_projects
@@ -42,3 +43,23 @@ def revoke(actor: Actor, connection_id: str) -> ResponseReturnValue:
     tokens.revoke_token(actor, connection_id)
     flash("The token no longer works.")
     return see_other(url_for("tokens.index"))
+
+
+@page(blueprint, "/apps")
+def apps(actor: Actor) -> str:
+    live, ended = consent.list_apps(actor), consent.list_ended_by_others(actor)
+    return render_template("apps/connected.html", apps=live, ended=ended)
+
+
+@action(blueprint, "/apps/<connection_id>/withdraw", form_on="tokens.apps")
+def withdraw(actor: Actor, connection_id: str) -> ResponseReturnValue:
+    consent.withdraw(actor, connection_id, read_form(consent.Withdrawal).scope)
+    flash("The app no longer has that permission.")
+    return see_other(url_for("tokens.apps"))
+
+
+@action(blueprint, "/apps/<connection_id>/revoke", form_on="tokens.apps")
+def disconnect(actor: Actor, connection_id: str) -> ResponseReturnValue:
+    consent.disconnect(actor, connection_id)
+    flash("The app can no longer act for you.")
+    return see_other(url_for("tokens.apps"))

@@ -23,6 +23,22 @@ def sent_back(response):
     return dict(parse_qsl(urlsplit(response.headers["Location"]).query))
 
 
+def register(team, **metadata):
+    metadata = {"client_name": "Sample app", "token_endpoint_auth_method": "none", **metadata}
+    return http(team.server.url).post("/oauth/register", json=metadata)
+
+
+def error_of(response, status=400):
+    assert response.status_code == status, response.text
+    return response.json()["error"]
+
+
+def works(agent):
+    status = agent.post("tools/list").status_code
+    assert status in (200, 401)
+    return status == 200
+
+
 class App:
     def __init__(self, team, client_id, secret=None, redirect=REDIRECT):
         self.team, self.id, self.secret, self.redirect = team, client_id, secret, redirect
@@ -35,6 +51,13 @@ class App:
         with team.acting() as owner:
             client, secret = register_client(owner, parse(NewClient, wanted))
         return cls(team, client.id, secret, redirect)
+
+    @classmethod
+    def self_registered(cls, team, redirect=REDIRECT, **metadata):
+        response = register(team, redirect_uris=[redirect], **metadata)
+        assert response.status_code == 201, response.text
+        given = response.json()
+        return cls(team, given["client_id"], given.get("client_secret"), redirect)
 
     @property
     def approval_path(self):
