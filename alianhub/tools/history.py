@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
 from typing_extensions import TypedDict
@@ -103,7 +103,7 @@ class ChangedThing(TypedDict):
 class ChangeRow(Made):
     auditId: str
     items: list[ChangedThing]
-    moreItems: NotRequired[int]
+    moreItems: int
 
 
 class Changes(More):
@@ -140,14 +140,12 @@ def changes_list(actor: Actor, args: ChangesArguments) -> Changes:
 
 def _change_row(actor: Actor, line: AuditLine) -> ChangeRow:
     items = line.description.items
-    row: ChangeRow = {
+    return {
         "auditId": line.change.id,
         **_made(actor, line),
         "items": [
             {"ref": ":".join(item.subject), "name": item.subject_name, "text": in_words(item)}
             for item in items[:ITEMS_SHOWN]
         ],
+        "moreItems": max(0, len(items) - ITEMS_SHOWN),
     }
-    if len(items) > ITEMS_SHOWN:
-        row["moreItems"] = len(items) - ITEMS_SHOWN
-    return row

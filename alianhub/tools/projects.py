@@ -13,7 +13,7 @@ from alianhub.storage.query import Row
 from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.registry import DATA, WORK, tool
 from alianhub.work.inputs import Input, Name
-from alianhub.work.people import people_on_project
+from alianhub.work.project_settings import people_on
 from alianhub.work.projects import find_project, list_projects
 from alianhub.work.statuses import statuses_of
 from alianhub.work.tags import NewTag, create_tag, tags_of
@@ -93,7 +93,7 @@ class ProjectDetails(ProjectRow):
 def project_get(actor: Actor, args: OnProject) -> ProjectDetails:
     project = find_project(actor, args.project_id)
     actor.require(Permission.PROJECT_DETAILS)
-    people = people_on_project(actor, project.id)
+    people = people_on(actor, project)
     return {
         **project_row(project),
         "description": project.description,

@@ -1,6 +1,6 @@
 """Full-text search, in the shape that research features of AI apps look for."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -64,7 +64,7 @@ class FetchArguments(Input):
 
 
 class Fetched(Found):
-    nextOffset: NotRequired[int]
+    nextOffset: int | None
 
 
 @tool(
@@ -79,9 +79,5 @@ def fetch(actor: Actor, args: FetchArguments) -> Fetched:
     if not actor.holds(source.scope):
         raise MissingScope(frozenset([source.scope]), "Fetching that")
     document, end = source.read(actor, args.id), args.offset + MAX_TEXT
-    answer: Fetched = {
-        **_found(actor, document.ref, document.title, document.text[args.offset : end])
-    }
-    if len(document.text) > end:
-        answer["nextOffset"] = end
-    return answer
+    found = _found(actor, document.ref, document.title, document.text[args.offset : end])
+    return {**found, "nextOffset": end if len(document.text) > end else None}

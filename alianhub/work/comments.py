@@ -11,15 +11,13 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission, Scope
 from alianhub.access.things import TASK
 from alianhub.errors import NotFound, Refused
-from alianhub.journal import Change, Field, Kind, Values
+from alianhub.journal import Field, Kind, Values
 from alianhub.storage.accounts import users
 from alianhub.storage.comments import comments
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.work.inputs import NotBlank
-from alianhub.work.notifications import notify
 from alianhub.work.people import admitted_to_list, people_of_list
-from alianhub.work.tasks.finding import find_task
 
 MENTION = re.compile(r"@\[([^\[\]\n]{1,100})\]\(([0-9a-f]{24}|everyone)\)")
 
@@ -159,14 +157,3 @@ def mentioned_in(actor: Actor, task: Row, text: str) -> list[str]:
     if "everyone" in named:
         return [p.id for p in people_of_list(actor, task.list_id) if p.id != actor.user_id]
     return sorted(admitted_to_list(actor, task.list_id, named))
-
-
-@journal.on_sealed
-def _notify_mentioned(change: Change) -> None:
-    actor = change.actor
-    for entry in change.entries:
-        if entry.kind is COMMENT_ROW and not entry.root and "@[" in entry.values.get("text", ""):
-            task = find_task(actor, entry.subject.id)
-            told = mentioned_in(actor, task, entry.old["text"]) if entry.old else []
-            people = [p for p in mentioned_in(actor, task, entry.values["text"]) if p not in told]
-            notify(actor, people, entry.subject, f"{actor.signature} mentioned you")

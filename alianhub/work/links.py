@@ -12,7 +12,7 @@ from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.access.things import TASK
-from alianhub.errors import Invalid
+from alianhub.errors import Invalid, NotFound
 from alianhub.journal import Field, Kind
 from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import task_links
@@ -72,3 +72,10 @@ def add_link(actor: Actor, task: Row, new: NewLink) -> tuple[str, str]:
     kind = new.kind or ("pr" if _PULL_REQUEST.search(new.url) else "url")
     link = {"url": new.url, "label": new.label or "", "kind": kind}
     return journal.insert(LINK_ROW, task_id=task.id, created_by=actor.user_id, **link), kind
+
+
+def remove_link(actor: Actor, task: Row, link_id: str) -> None:
+    actor.require(Permission.TASK_ATTACHMENTS, task.overrides)
+    if not any(link.id == link_id for link in links_of(actor, task)):
+        raise NotFound("link")
+    journal.delete(LINK_ROW, link_id)

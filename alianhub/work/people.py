@@ -12,7 +12,7 @@ from alianhub.access.things import PERSON
 from alianhub.errors import Invalid
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
-from alianhub.storage.projects import lists, project_members, projects
+from alianhub.storage.projects import lists, projects
 from alianhub.storage.query import Query, Row, contains, one_of
 from alianhub.storage.types import SortKey, fold
 from alianhub.storage.workspaces import members, roles
@@ -64,11 +64,6 @@ _PAGE = Query(
     .order_by(*_order)
     .limit(bindparam("limit"))
 )
-_ON_PROJECT = Query(
-    _MEMBERS.join(project_members, project_members.c.user_id == users.c.id)
-    .where(project_members.c.project_id == bindparam("project_id"))
-    .order_by(*_order)
-)
 _OF_LIST = Query(_MEMBERS.where(_IN_LIST).order_by(users.c.folded))
 _AMONG_IN_LIST = Query(_MEMBERS.where(one_of(users.c.id, "ids"), _IN_LIST))
 _GAINS_ACCESS = Query(
@@ -108,11 +103,6 @@ def search_people(
     """By name, each with whether they open the project. `after` is a row's (folded, id)."""
     wanted = {"text": fold(query.strip()), "project_id": project_id}
     return actor.all(_PAGE, **wanted, name=after[0], id=after[1], limit=limit)
-
-
-def people_on_project(actor: Actor, project_id: str) -> list[Row]:
-    """Those who were put on a project that the actor has opened."""
-    return actor.all(_ON_PROJECT, project_id=project_id)
 
 
 def people_of_list(actor: Actor, list_id: str) -> list[Row]:

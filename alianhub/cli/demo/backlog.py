@@ -15,6 +15,7 @@ from alianhub.work.links import LINK_ROW
 from alianhub.work.lists import lists_of
 from alianhub.work.people import people_of_list
 from alianhub.work.statuses import statuses_of
+from alianhub.work.tags import tags_of
 from alianhub.work.tasks.changing import in_status, take_numbers
 from alianhub.work.tasks.inputs import PRIORITIES
 from alianhub.work.tasks.rules import TASK_ROW
@@ -50,6 +51,7 @@ def add_backlog(owner: Actor, project: Row, count: int, rng: random.Random) -> N
     lists = [row for row in lists_of(owner, project.id) if not row.private]
     people = [p.id for p in people_of_list(owner, lists[0].id) if p.role != "guest"]
     states = [in_status(owner, status) for status in statuses_of(owner, project.id)]
+    tag_ids = [tag.id for tag in tags_of(owner, project.id)]
     tasks = [
         {
             "id": new_id(),
@@ -58,6 +60,7 @@ def add_backlog(owner: Actor, project: Row, count: int, rng: random.Random) -> N
             "list_id": rng.choice(lists).id,
             "number": number,
             "task_type": rng.choice(project.task_types),
+            "tag_ids": sorted(rng.sample(tag_ids, rng.choice((0, 0, 1, 2)))),
             **rng.choice(states),
             **_details(owner, people, rng),
         }
@@ -91,6 +94,7 @@ def _details(owner: Actor, people: Sequence[str], rng: random.Random) -> Values:
         "start_date": due - timedelta(days=rng.randint(1, 10)),
         "due_date": due,
         "estimate_minutes": rng.choice((30, 60, 120, 240, 480)),
+        "story_points": rng.choice((None, 1, 2, 3, 5, 8)),
         "created_by": rng.choice(people),
         "created_at": owner.now,
         "updated_at": owner.now,

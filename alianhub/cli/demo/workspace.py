@@ -12,6 +12,7 @@ from alianhub.access.actor import Actor, load_person
 from alianhub.access.permissions import RoleKind
 from alianhub.cli.demo.agent import act_as_agent
 from alianhub.cli.demo.backlog import add_backlog
+from alianhub.cli.demo.planning import PLANNED_TASKS, add_planning
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
 from alianhub.storage.query import Row
@@ -21,13 +22,14 @@ from alianhub.work.docs import NewDoc, create_doc
 from alianhub.work.inputs import parse
 from alianhub.work.lists import NewList, create_list
 from alianhub.work.projects import NewProject, create_project
+from alianhub.work.tags import NewTag, create_tag
 from alianhub.work.tasks.changing import create_subtask, create_task
 from alianhub.work.tasks.inputs import NewTask
 from alianhub.work.time import start_timer, stop_timer
 from alianhub.work.workspaces import add_member, create_workspace
 
 ROLES = (RoleKind.OWNER, RoleKind.ADMIN, RoleKind.MEMBER, RoleKind.GUEST)
-SHOWCASE_TASKS = 5
+SHOWCASE_TASKS = 5 + PLANNED_TASKS
 BATCH = 2000
 TASKS_PER_PROJECT = 500
 
@@ -92,6 +94,8 @@ def _add_projects(owner: Actor, tasks: int) -> list[Row]:
         with journal.recording(owner, "demo"):
             projects.append(create_project(owner, parse(NewProject, wanted)))
             create_list(owner, projects[-1], NewList(name="Next up"))
+            for tag in ("Customer request", "Design", "Quick win"):
+                create_tag(owner, projects[-1], NewTag(name=tag))
     return projects
 
 
@@ -135,4 +139,5 @@ def _add_showcase(owner: Actor, member: Actor, project: Row) -> None:
     with journal.recording(member, "demo"):
         start_timer(member, task)
         stop_timer(member, task, "Planning")
+    add_planning(owner, member, project, task)
     act_as_agent(member, task)

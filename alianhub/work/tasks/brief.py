@@ -32,6 +32,8 @@ _REST = Query(
         tasks.c.description,
         tasks.c.checklist,
         tasks.c.unchecked,
+        tasks.c.checked_by,
+        tasks.c.watcher_ids,
         select(func.count())
         .where(comments.c.task_id == _id, comments.c.trashed_at.is_(None))
         .label("comment_count"),
@@ -73,6 +75,8 @@ class Brief:
     description: str
     checklist: list[dict[str, Any]]
     unchecked: bool
+    checked_by: str | None
+    watcher_ids: list[str]
     comment_count: int
     links: list[Row]
     docs: list[Row]
@@ -86,6 +90,8 @@ def brief_of(actor: Actor, task: Row) -> Brief:
         description=rest.description,
         checklist=rest.checklist,
         unchecked=rest.unchecked,
+        checked_by=rest.checked_by,
+        watcher_ids=rest.watcher_ids,
         comment_count=rest.comment_count,
         links=links_of(actor, task),
         docs=docs_of_task(actor, task) if rest.has_docs else [],

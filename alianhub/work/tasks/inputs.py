@@ -1,14 +1,17 @@
 """What can be said about a task, and its limits."""
 
-from typing import Annotated, Literal, get_args
+import re
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from alianhub.work.inputs import AnyCase, BlankIsNull, Day, Input, Name, NotBlank, OneLine
+from alianhub.work.inputs import AnyCase, BlankIsNull, Day, Input, Name, NotBlank, OneLine, parse
 from alianhub.work.links import NewLink
 
 MAX_ASSIGNEES = 20
 MAX_DESCRIPTION = 20_000
+
+_TICK = re.compile(r"(?:[-*] )?(?:\[([ xX]?)\] )?(.*)")
 
 _Priority = Literal["URGENT", "HIGH", "MEDIUM", "LOW"]
 PRIORITIES: tuple[str, ...] = get_args(_Priority)
@@ -66,3 +69,14 @@ class ChecklistItem(Input):
 
 class Checklist(Input):
     items: Annotated[list[ChecklistItem], Field(max_length=100)]
+
+
+def spell_checklist(items: list[dict[str, Any]]) -> str:
+    return "\n".join(f"[{'x' if item['done'] else ' '}] {item['text']}" for item in items)
+
+
+def read_checklist(text: str) -> Checklist:
+    """The reverse of `spell_checklist`. A line needs no box."""
+    lines = (_TICK.findall(line.strip())[0] for line in text.splitlines() if line.strip())
+    items = [{"text": rest, "done": tick.lower() == "x"} for tick, rest in lines]
+    return parse(Checklist, {"items": items})

@@ -16,6 +16,7 @@ from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Field, Kind, Values
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.tasks import task_relations, tasks
+from alianhub.storage.types import SortKey
 from alianhub.work.inputs import Input, Name
 from alianhub.work.tasks.brief import INVERSE_RELATION, MAX_RELATIONS
 from alianhub.work.tasks.finding import TASK_ROWS
@@ -30,7 +31,8 @@ RELATION_LABELS = {
     "relates_to": "Relates to",
 }
 
-_link, _id, _other = task_relations.c, bindparam("id"), bindparam("other_id")
+_link = task_relations.c
+_id, _other = bindparam("id", type_=SortKey), bindparam("other_id", type_=SortKey)
 _OF_EITHER = Query(
     select(task_relations).where(or_(one_of(_link.task_id, "ids"), one_of(_link.other_id, "ids")))
 )

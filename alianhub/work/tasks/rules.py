@@ -1,7 +1,6 @@
 """What the journal knows about a task: its fields, its invariants and its derived rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import and_, bindparam, delete, exists, or_, select
 
@@ -21,7 +20,7 @@ from alianhub.storage.time import time_entries
 from alianhub.work.people import admitted_to_list, opens_to_more
 from alianhub.work.statuses import closes
 from alianhub.work.tags import tags_of
-from alianhub.work.tasks.inputs import PRIORITIES
+from alianhub.work.tasks.inputs import PRIORITIES, spell_checklist
 
 _PLACEMENT = frozenset(
     {"project_id", "list_id", "status_id", "number", "closed_at", "unchecked", "checked_by"}
@@ -109,10 +108,6 @@ def _effects(db: Transaction, old: Values | None, new: Values) -> set[Effect]:
     return effects
 
 
-def _spell_checklist(items: list[dict[str, Any]]) -> str:
-    return "\n".join(f"[{'x' if item['done'] else ' '}] {item['text']}" for item in items)
-
-
 TASK_ROW = Kind(
     tasks,
     "task",
@@ -138,7 +133,7 @@ TASK_ROW = Kind(
         "archived_at": Field("Archived", Permission.TASK_ARCHIVE),
         "description": Field("Description", Permission.TASK_DESCRIPTION, long=True),
         "checklist": Field(
-            "Checklist", Permission.TASK_DESCRIPTION, show=_spell_checklist, long=True
+            "Checklist", Permission.TASK_DESCRIPTION, show=spell_checklist, long=True
         ),
     },
     coupled=(_PLACEMENT,),
