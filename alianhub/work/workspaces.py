@@ -20,14 +20,13 @@ from alianhub.storage.types import fold, new_id
 from alianhub.storage.workspaces import members, roles, workspace_statuses, workspaces
 from alianhub.work.inputs import Input, ShortName
 from alianhub.work.statuses import STARTING_STATUSES
+from alianhub.work.workdays import DAY_NAMES
 
 ROLE = Thing("role", roles, roles, roles.c.workspace_id == VIEWER_WORKSPACE, roles.c.name)
 
-WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
-
 
 def spell_weekdays(days: list[int]) -> str:
-    return ", ".join(WEEKDAYS[day][:3] for day in days)
+    return ", ".join(DAY_NAMES[day][:3] for day in days)
 
 
 WORKSPACE_ROW = Kind(
