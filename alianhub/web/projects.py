@@ -12,7 +12,7 @@ from alianhub.web.overview import Overview, Shown
 from alianhub.web.templating import with_view
 from alianhub.web.views import action, page, read_form, read_query, see_other
 from alianhub.work.inputs import Input
-from alianhub.work.lists import NewList, create_list, find_list, lists_of
+from alianhub.work.lists import find_list, lists_of
 from alianhub.work.people import list_people
 from alianhub.work.places import record_visit
 from alianhub.work.projects import NewProject, create_project, find_project, list_projects
@@ -91,18 +91,6 @@ def move_card(actor: Actor, project_id: str, task_id: str) -> ResponseReturnValu
     set_status(actor, task, status)
     flash(f"{task.key} is now in {status.name}.")
     return _same_view(project.id)
-
-
-@page(blueprint, "/projects/<project_id>/lists/new")
-def new_list(actor: Actor, project_id: str) -> str:
-    project = find_project(actor, project_id)
-    return render_template("projects/new_list.html", project=project, people=list_people(actor))
-
-
-@action(blueprint, "/projects/<project_id>/lists/new", form_on="projects.new_list")
-def add_list(actor: Actor, project_id: str) -> ResponseReturnValue:
-    list_id = create_list(actor, find_project(actor, project_id), read_form(NewList))
-    return see_other(url_for("projects.show_list", list_id=list_id))
 
 
 def _same_view(project_id: str) -> ResponseReturnValue:

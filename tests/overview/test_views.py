@@ -96,6 +96,26 @@ def test_the_calendar_and_the_workload(team):
     assert "Sample Owner 1 open task 9 h 9 h 1 due 18 h Unassigned 6 open tasks 0 h" in week
 
 
+def test_the_gantt_joins_a_task_to_the_one_it_blocks(team):
+    first = team.task(startDate="2031-01-01", dueDate="2031-03-09")
+    second = team.task(dueDate="2031-03-17")
+    team.task("Too late to show", dueDate="2031-04-07")
+    team.person().submit(f"/tasks/{first.id}/relations", type="blocks", relatedTaskId=second.id)
+    page = team.person().get(f"/projects/{team.web.id}", view="gantt", day=MONDAY)
+    bars = re.findall(r'gantt-bar[^>]* x="([\d.]+)%"[^>]* width="([\d.]+)%"', page.text)
+    assert bars == [("0.0", "20.0"), ("40.0", "2.857")]
+    assert page.text.count('class="gantt-link"') == 1
+
+
+def test_a_trashed_project_is_restored_from_the_trash(team):
+    owner, task = team.person(), team.task(assigneeIds=["me"])
+    owner.submit(f"/projects/{team.web.id}/settings/trash")
+    assert task.key not in owner.read("/") + owner.read("/everything")
+    assert "Website" in owner.read("/trash", kind="projects")
+    owner.submit(f"/trash/{team.web.id}/restore", kind="projects")
+    assert task.key in owner.read("/")
+
+
 def test_no_view_shows_or_counts_what_is_hidden(team):
     team.list("Secret list", sharing="private")
     team.task("Secret task", list="Secret list", dueDate=MONDAY, estimateMinutes=60)
