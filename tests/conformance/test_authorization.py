@@ -10,15 +10,12 @@ from tests.support.server import ROOT, free_port
 from tests.support.sites import allow_in_browser
 
 
-@pytest.mark.parametrize("confidential", [False, True])
-def test_the_authorization_scenarios(conformance, team, tab, confidential):
+def test_the_authorization_scenarios(conformance, team, tab):
+    """With a public client: the suite sends no secret to a server that supports `none`."""
     url, port = team.server.url, free_port()
-    app = App.registered(
-        team, redirect=f"http://127.0.0.1:{port}/callback", confidential=confidential
-    )
+    app = App.registered(team, redirect=f"http://127.0.0.1:{port}/callback")
     options = ["--url", url, "--resource", f"{url}/mcp", "--port", str(port), "--client-id", app.id]
-    secret = ["--client-secret", app.secret] if confidential else []
-    run = conformance("authorization", *options, *secret)
+    run = conformance("authorization", *options)
     try:
         found = (re.search(r"http\S+/oauth/authorize\?\S+", line) for line in run.stdout)
         allow_in_browser(tab, team, next(filter(None, found))[0])

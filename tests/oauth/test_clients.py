@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from datetime import timedelta
 
 import pytest
@@ -146,6 +147,15 @@ def test_by_default_nothing_is_fetched_from_this_machine(team, publisher, certif
     with pytest.raises(Unreachable, match="not trusted"):
         fetch(Settings(_env_file=None, outbound_allow_loopback=True), address, max_bytes=100)
     assert publisher.fetches(address) == 0
+
+
+def test_a_silent_publisher_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("alianhub.integrations.http.DEADLINE_SECONDS", 0.2)
+    settings = Settings(_env_file=None, outbound_allow_loopback=True)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"https://127.0.0.1:{silent.getsockname()[1]}/client.json"
+        with pytest.raises(Unreachable, match="did not answer"):
+            fetch(settings, address, max_bytes=100)
 
 
 def test_a_pinned_document_is_never_fetched(open_team, publisher):
