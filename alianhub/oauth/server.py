@@ -165,14 +165,17 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[Any, Any, Any]):
 class _Revocation(rfc7009.RevocationEndpoint[Any, Any, Any]):
     # One look-up finds either kind.
     SUPPORTED_TOKEN_TYPES = ("access_token",)
-    server: "Server"
+
+    def __init__(self, install: Install, db: Transaction) -> None:
+        super().__init__()
+        self.install, self.db = install, db
 
     def query_token(self, token_string: str, token_type_hint: str) -> _Revocable | None:
-        record = secrets.find_secret(self.server.install, self.server.db, token_string)
+        record = secrets.find_secret(self.install, self.db, token_string)
         return _Revocable(record) if record else None
 
     def revoke_token(self, token: _Revocable, request: Request) -> None:
-        secrets.give_up(self.server.install, self.server.db, request.form["token"], token.record)
+        secrets.give_up(self.install, self.db, request.form["token"], token.record)
 
 
 class Server(AuthorizationServer[Any, Any]):
@@ -185,7 +188,7 @@ class Server(AuthorizationServer[Any, Any]):
         self.install, self.db, self.settings = install, db, settings
         self.register_grant(_CodeGrant, [_S256Only()])
         self.register_grant(_RefreshGrant)
-        self.register_endpoint(_Revocation(self))
+        self.register_endpoint(_Revocation(install, db))
         self.register_extension(_Issuer(settings.issuer))
         self.register_token_generator("default", _generate_tokens)
 

@@ -179,3 +179,11 @@ def test_connected_means_that_ones_own_agent_has_called(team):
     assert "ahoa_" not in state.text and "Connected." in member.read("/ai/connect")
     assert team.person().get(STATE).json()["data"]["via"] == "token"
     assert Person(team.server.url).get(STATE).status_code == 401
+
+
+def test_the_address_given_for_cursor_fits_its_limits(team):
+    assert "/mcp?toolsets=core" in team.person().read("/ai/connect", app="cursor")
+    agent = connect_app(team)
+    agent.path = "/mcp?toolsets=core"
+    names = agent.tools()
+    assert 0 < len(names) <= 40 and max(len(f"alianhub{name}") for name in names) <= 60
