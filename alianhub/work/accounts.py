@@ -159,10 +159,10 @@ def check_credentials(install: Install, db: Transaction, given: Credentials, add
 
 def prove_account(install: Install, db: Transaction, given: Credentials, address: str) -> Row:
     """The account whose password was given. Every try counts until one succeeds."""
+    _refuse_if_barred(install, address)
     account = hash_secret(given.email.strip().lower())
     allowances = {
         f"sign-in {account} {address}": TRIES_PER_ACCOUNT_AND_ADDRESS,
-        f"sign-in {address}": TRIES_PER_ADDRESS,
         f"sign-in {account}": TRIES_PER_ACCOUNT,
     }
     for name, allowance in allowances.items():
@@ -173,10 +173,19 @@ def prove_account(install: Install, db: Transaction, given: Credentials, address
     # An unknown address takes as long to refuse as a wrong password.
     matches = password_matches(user.password_hash if user else _decoy_hash(), given.password)
     if user is None or not matches:
+        # Only failures count against an address, because a whole office may share it.
+        if install.scratch.spend(f"sign-in {address}", TRIES_PER_ADDRESS, THROTTLE_SECONDS):
+            install.scratch.see(f"barred {address}")
         raise Invalid("The email address or the password is wrong.")
     install.scratch.forget_spending(f"sign-in {account} {address}")
     install.scratch.forget_spending(f"sign-in {account}")
     return user
+
+
+def _refuse_if_barred(install: Install, address: str) -> None:
+    for since in install.scratch.last_seen([f"barred {address}"]).values():
+        if (wait := THROTTLE_SECONDS - int((now() - since).total_seconds())) > 0:
+            raise TooMany("Too many attempts to sign in.", wait)
 
 
 def password_matches(password_hash: str, password: str) -> bool:

@@ -153,6 +153,21 @@ def test_the_command_prints_a_reset_link_that_expires(team):
     assert person.post(link, password=NEW_PASSWORD).status_code == 404
 
 
+def test_only_failed_sign_ins_count_against_an_address(team, monkeypatch):
+    monkeypatch.setattr("alianhub.work.accounts.TRIES_PER_ADDRESS", 2)
+
+    def status(role, password):
+        client = team.server.app.test_client()
+        client.environ_base["REMOTE_ADDR"] = "the office"
+        form = {"email": team.emails[role], "password": password}
+        csrf = field_value(client.get("/login"), "csrf_token")
+        return client.post("/login", data=form | {"csrf_token": csrf}).status_code
+
+    assert [status("owner", PASSWORD) for _ in range(4)] == [303] * 4
+    assert [status(role, "wrong") for role in ("admin", "member", "guest")] == [422] * 3
+    assert status("owner", PASSWORD) == 429
+
+
 class Mailbox(queue.Queue):
     async def handle_DATA(self, _server, _session, envelope):
         self.put(email.message_from_bytes(envelope.content, policy=email.policy.default))
