@@ -140,7 +140,7 @@ def edit_part(actor: Actor, task_id: str, part: str) -> ResponseReturnValue:
 
 @action(blueprint, "/status", form_on="tasks.show")
 def change_status(actor: Actor, task_id: str) -> ResponseReturnValue:
-    task = _as_seen(actor, task_id, "status_id")
+    task = find_task(actor, task_id)
     status = find_status(actor, task.project_id, read_form(_NewStatus).status)
     changing.set_status(actor, task, status)
     return back_to(task)

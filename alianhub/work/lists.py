@@ -69,6 +69,8 @@ def _check(actor: Actor, row: Values, _replaced: Values) -> None:
     if row["folder_id"]:
         find_folder(actor, row["project_id"], row["folder_id"])
     _check_dates(row["start_date"], row["end_date"])
+    if row["state"] == "active":
+        require_no_other_sprint(actor, row["project_id"], row["id"])
 
 
 def _effects(_db: Transaction, old: Values | None, _new: Values) -> set[Effect]:
@@ -189,6 +191,12 @@ def create_list(actor: Actor, project: Row, new: NewList) -> str:
     if new.sharing == "private":
         _set_members(actor, list_id, new.member_ids)
     return list_id
+
+
+def require_no_other_sprint(actor: Actor, project_id: str, sprint_id: str) -> None:
+    for other in lists_of(actor, project_id):
+        if other.state == "active" and other.id != sprint_id:
+            raise Conflict(f"{other.name} is still running.", "Complete it first.")
 
 
 def permission_to_keep(found: Row) -> Permission:

@@ -1,5 +1,6 @@
 """Finding tasks, comments and docs by the words in them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -27,6 +28,7 @@ from alianhub.work.tasks.finding import task_with_key
 from alianhub.work.tasks.rules import TASK_ROW
 
 EXCERPT_LENGTH = 200
+_HEADING_MARKS = re.compile(r"^#{1,6} ", re.MULTILINE)
 
 SearchText = Annotated[str, Limits(max_length=250)]
 # Whether the last hit matched in its title, and its number in the index.
@@ -126,7 +128,7 @@ def search(actor: Actor, query: str, limit: int, after: Position = START) -> lis
 
 
 def _excerpt(text: str, word: str) -> str:
-    line = " ".join(MENTION.sub(r"@\1", text).split())
+    line = " ".join(_HEADING_MARKS.sub("", MENTION.sub(r"@\1", text)).split())
     # Folding can change a text's length a little, which only shifts the excerpt.
     start = max(0, fold(line).find(word) - EXCERPT_LENGTH // 3)
     start = (start and line.find(" ", start, start + 20) + 1) or start

@@ -8,10 +8,10 @@ from sqlalchemy import bindparam, func, select
 from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
-from alianhub.errors import Conflict, Invalid
+from alianhub.errors import Invalid
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.tasks import tasks
-from alianhub.work.lists import LIST_ROW, find_list, lists_of, require_open
+from alianhub.work.lists import LIST_ROW, find_list, lists_of, require_no_other_sprint, require_open
 from alianhub.work.people import people_of_list
 from alianhub.work.tasks.added_lists import forget_added_list
 from alianhub.work.tasks.rules import TASK_ROW
@@ -54,10 +54,7 @@ def start_sprint(actor: Actor, sprint: Row) -> None:
     actor.require(Permission.LIST_CREATE, sprint.overrides)
     if sprint.state != "planned" or sprint.archived_at:
         raise Invalid("Only a planned sprint can be started.")
-    if running := next(
-        (s for s in lists_of(actor, sprint.project_id) if s.state == "active"), None
-    ):
-        raise Conflict(f"{running.name} is still running.", "Complete it first.")
+    require_no_other_sprint(actor, sprint.project_id, sprint.id)
     start = sprint.start_date or min(actor.today, sprint.end_date or actor.today)
     totals = totals_of(actor, [sprint]).get(sprint.id)
     journal.update(

@@ -20,7 +20,7 @@ from alianhub.storage.tasks import tasks
 from alianhub.storage.types import AFTER_ALL_IDS, Moment, SortKey
 from alianhub.work.docs import PAGE_ROW
 from alianhub.work.folders import folders_of
-from alianhub.work.lists import LIST_ROW, find_list, permission_to_keep
+from alianhub.work.lists import LIST_ROW, find_list, permission_to_keep, require_no_other_sprint
 from alianhub.work.projects import PROJECT_ROW
 from alianhub.work.tasks.finding import family_of
 from alianhub.work.tasks.rules import TASK_ROW
@@ -52,6 +52,8 @@ def _restore_list(actor: Actor, found: Row) -> None:
     journal.update(LIST_ROW, found.id, trashed_at=None)
     back = find_list(actor, found.id)
     actor.require(permission_to_keep(back), back.overrides)
+    if back.state == "active":
+        require_no_other_sprint(actor, back.project_id, back.id)
     if back.folder_id not in {folder.id for folder in folders_of(actor, back.project_id)}:
         journal.update(LIST_ROW, back.id, folder_id=None)
 

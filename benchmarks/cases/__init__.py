@@ -30,7 +30,7 @@ class Samples:
         return self.any(
             "SELECT t.id FROM tasks t JOIN lists l ON l.id = t.list_id WHERE NOT l.private AND"
             f" l.project_id = '{self.project}' AND t.parent_id IS NULL AND t.closed_at IS NULL"
-            " AND t.archived_at IS NULL"
+            " AND t.archived_at IS NULL AND t.trashed_at IS NULL"
         )
 
 

@@ -14,7 +14,7 @@ def _on_task(name: str, first: str | None = None, **arguments: Any) -> Case:
     )
 
 
-def _in_project(name: str, **arguments: Any) -> Case:
+def _in_project(name: str, /, **arguments: Any) -> Case:
     return Case(name, lambda s: {"projectId": s.project, **arguments})
 
 

@@ -40,7 +40,7 @@ def _tell(change: Change) -> None:
     for entry in entries:
         for user_id, deed in _personal(actor, entry):
             news[entry.subject].setdefault(user_id, deed)
-    if watched := {e.subject: deed for e in entries if (deed := _for_watchers(e))}:
+    if watched := {e.subject: what for e in entries if (what := _for_watchers(e))}:
         watchers = dict(actor.all(_WATCHERS, ids=[ref.id for ref in watched]))
         for ref, deed in watched.items():
             for user_id in watchers.get(ref.id, ()):
