@@ -68,8 +68,6 @@ def open_team(open_server):
 
 
 def _team_on(server):
-    # Every test signs in from one address, and together they would pass its allowance.
-    server.install.scratch.forget_spending("sign-in 127.0.0.1")
     logged = server.log.stat().st_size
     yield Team(server)
     assert "Traceback" not in server.log.read_bytes()[logged:].decode()

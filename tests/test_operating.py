@@ -32,7 +32,8 @@ def test_demo_and_token_create(server):
 
     made = server.run("token", "create", "--email", demo["people"]["owner"]["email"].upper())
     found = Agent(server.url, made.stdout.strip()).call("tasks_search", limit=50)["tasks"]
-    assert len(found) == 39  # One is in the member's personal list.
+    # One is in the member's personal list, one is archived, and one is in the trash.
+    assert len(found) == 37
     refused = server.run("token", "create", "--email", member["email"], "--project", "OPS")
     assert (refused.returncode, refused.stdout) == (1, "") and "project not found" in refused.stderr
 
