@@ -19,7 +19,8 @@ _is_text = re.compile(r"[^\0]{0,250}").fullmatch
 
 
 def _readable(call: Call, name: str) -> bool:
-    return call.actor.holds(SOURCES[name].scope)
+    offered = name != "project" or call.actor.settings.mcp_tools_data
+    return offered and call.actor.holds(SOURCES[name].scope)
 
 
 def templates(call: Call) -> list[Result]:

@@ -25,6 +25,8 @@ _FINDING = (
     "projects_list names their projects.",
     "tasks_next is their own open work.",
     "tasks_search finds any task.",
+    "changes_list says what has changed, and by whom.",
+    "screen_link gives the address of a screen to show them.",
     "task_get gives a task's brief: read it before you work on the task.",
 )
 _WRITING = (

@@ -42,7 +42,11 @@ TOOL_CASES += [
     Case("fetch", lambda s: {"id": s.task}),
     _on_task("screen_link", screen="task"),
     _on_task("task_assign", mode="set", userIds=["me"]),
-    _on_task("task_checklist_set", items=[{"text": "Check it"}]),
+    Case(
+        "task_checklist_set",
+        lambda s: {"taskId": s.task, "items": [{"text": "Check it"}]},
+        before=lambda made: [("task_get", {"taskId": made["taskId"]})],
+    ),
     _on_task("task_move", **_ELSEWHERE),
     _on_task("task_restore", "task_archive"),
     _on_task("comment_create", text="Ready."),

@@ -128,6 +128,18 @@ def test_history_names_the_agent_and_narrows_to_it(team):
     assert [k["kind"] for k in agent.call("task_links_list", taskId=task.id)["links"]] == ["pr"]
 
 
+def test_history_keeps_logged_time_to_its_person_and_admins(team):
+    task, owner = team.task(), team.agent("owner")
+    owner.do("timelog_start", taskId=task.id)
+
+    def shows_time(agent):
+        answers = agent.call("task_history", taskId=task.id), agent.call("changes_list")
+        return ["time entry" in str(answer) for answer in answers]
+
+    assert shows_time(owner) == shows_time(team.agent("admin")) == [True, True]
+    assert shows_time(team.agent()) == [False, False]
+
+
 def test_changes_list_resumes_and_shows_only_what_can_be_read(team):
     team.project("OPS", private=True)
     task, agent = team.task("Old"), team.agent()
