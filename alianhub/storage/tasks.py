@@ -31,7 +31,7 @@ class Task(Model):
         Index(None, "status_id", "version", "id"),
         Index(None, "workspace_id", "folded"),
         partial_index("parent_id", where="parent_id IS NOT NULL"),
-        partial_index("trashed_at", "id", where="trashed_at IS NOT NULL"),
+        partial_index("workspace_id", "trashed_at", "id", where="trashed_at IS NOT NULL"),
     )
 
     id: Mapped[Id]

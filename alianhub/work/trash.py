@@ -11,7 +11,7 @@ from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.access.things import LIST, PAGE, PROJECT, TASK, Thing
-from alianhub.access.visibility import Predicate
+from alianhub.access.visibility import VIEWER_WORKSPACE, Predicate
 from alianhub.errors import NotFound
 from alianhub.journal import Kind
 from alianhub.storage.projects import lists, projects
@@ -82,6 +82,7 @@ _BINS = {
     "tasks": _Bin(
         TASK,
         and_(
+            tasks.c.workspace_id == VIEWER_WORKSPACE,
             _PROJECT_LIVES,
             lists.c.trashed_at.is_(None),
             ~exists().where(_parent.c.id == tasks.c.parent_id, _parent.c.trashed_at.is_not(None)),

@@ -137,16 +137,19 @@ _MOST_URGENT = Query(
     .limit(bindparam("limit"))
 )
 
+_AT_HOME = tasks.c.list_id == bindparam("list_or_added")
+_ADDED = tasks.c.id.in_(
+    select(added_lists.c.task_id).where(added_lists.c.list_id == bindparam("list_or_added"))
+)
+# These have a narrower index than the workspace's.
+_NARROW = {"project_id", "list_id", "list_or_added", "at_home", "added", "status_id", "task_id"}
 # Each condition of a search, under the name of the parameter that switches it on.
 _CONDITIONS = {
     "project_id": tasks.c.project_id == _project_id,
     "list_id": tasks.c.list_id == bindparam("list_id"),
-    "list_or_added": or_(
-        tasks.c.list_id == bindparam("list_or_added"),
-        tasks.c.id.in_(
-            select(added_lists.c.task_id).where(added_lists.c.list_id == bindparam("list_or_added"))
-        ),
-    ),
+    "list_or_added": or_(_AT_HOME, _ADDED),
+    "at_home": _AT_HOME,
+    "added": _ADDED,
     "live": tasks.c.archived_at.is_(None),
     "archived": tasks.c.archived_at.is_not(None),
     "priority": tasks.c.priority == bindparam("priority"),
@@ -229,7 +232,13 @@ def search_tasks(
     """Last changed first. `before` is the (version, id) of the last row already seen."""
     key, params = filtered(actor, wanted)
     version, task_id = before or (NEWEST, "")
-    return actor.all(_search(key), **params, before_version=version, before_id=task_id, limit=limit)
+    params |= {"before_version": version, "before_id": task_id, "limit": limit}
+    if "list_or_added" not in key:
+        return actor.all(_search(key), **params)
+    # Apart, the list's own tasks come in order from an index. Together, all would be sorted.
+    halves = (key - {"list_or_added"} | {half} for half in ("at_home", "added"))
+    rows = {row.id: row for half in halves for row in actor.all(_search(half), **params)}
+    return sorted(rows.values(), key=lambda row: (row.version, row.id), reverse=True)[:limit]
 
 
 def filtered(actor: Actor, wanted: TaskFilter) -> tuple[frozenset[str], dict[str, Any]]:
@@ -242,7 +251,7 @@ def filtered(actor: Actor, wanted: TaskFilter) -> tuple[frozenset[str], dict[str
 def matching(key: frozenset[str]) -> Select[Any]:
     """`TASK_ROWS` narrowed by a filter, in no order. Cache what you build from it by `key`."""
     rows = TASK_ROWS.where(*(_CONDITIONS[name] for name in sorted(key)))
-    if key.isdisjoint({"project_id", "list_id", "list_or_added", "status_id", "task_id"}):
+    if key.isdisjoint(_NARROW):
         rows = rows.where(_IN_WORKSPACE)
     return rows
 
