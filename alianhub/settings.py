@@ -84,6 +84,9 @@ class Settings(BaseSettings):
         default=False,
         description="Also hold for approval what is hard to take back or reaches the workspace.",
     )
+    agent_performance_read: bool = Field(
+        default=False, description="Offer the tool that reads projects' performance numbers."
+    )
     agent_taint_routing: bool = Field(
         default=True, description="Hold a connected app's write that reaches past one task."
     )

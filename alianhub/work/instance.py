@@ -26,6 +26,7 @@ class Choices(Input):
     mcp_tools_manage: bool | None = None
     mcp_tools_work: bool | None = None
     mcp_tools_v2: bool | None = None
+    agent_performance_read: bool | None = None
     undo_window_hours: int | None = Field(default=None, ge=1, le=87_600)
 
 
