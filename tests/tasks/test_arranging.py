@@ -114,14 +114,14 @@ def test_a_move_takes_subtasks_and_keeps_what_the_other_project_has(team, tag):
 def test_only_a_move_that_shows_a_task_to_more_people_waits(team):
     team.list("Two", sharing="private", memberIds=["Sample Member"])
     team.list("One", sharing="private")
-    task, agent = team.task(status="Done"), team.agent("owner")
+    task, agent = team.task(), team.agent("owner")
 
     def waits(to, project="WEB"):
         return "pending" in agent.call("task_move", taskId=task.id, projectId=project, sprintId=to)
 
     assert [waits("Two"), waits("One"), waits("Two"), waits("Tasks")] == [False, False, True, True]
     team.project("OPS", private=True)
-    assert not waits("Tasks", "OPS"), "A task that is done already is not closed again."
+    assert not waits("Tasks", "OPS")
 
 
 def test_with_the_second_version_of_the_tools_every_move_waits(start_server):

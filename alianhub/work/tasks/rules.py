@@ -96,9 +96,8 @@ def _in_use(actor: Actor, row: Values) -> str | None:
 
 def _effects(db: Transaction, old: Values | None, new: Values) -> set[Effect]:
     effects = set()
-    # A done task that moves to another project takes a status there, but was closed already.
-    carried_over = old is not None and "project_id" in new and "closed_at" not in new
-    if "status_id" in new and not carried_over and closes(db, new["status_id"]):
+    # A done task that arrives from another project counts too: that one's rule may be laxer.
+    if "status_id" in new and closes(db, new["status_id"]):
         effects.add(Effect.CLOSES)
     # Unless it is known to be open, a task that comes back from the trash may be a done one.
     if old and old.get("trashed_at") and not db.one(_IS_OPEN, {"id": new.get("id")}):
