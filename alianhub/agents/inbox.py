@@ -245,6 +245,8 @@ def _require_approver(approver: Actor, change: Change) -> None:
     """Whoever approves must be able to open all of it, and to make it by hand."""
     if describe(approver, change.entries).hidden:
         raise Refused("Someone who can open everything that it touches has to approve it.")
+    for entry in change.entries:
+        entry.kind.guard(approver, entry)
     for permissions, overrides in change.actor.demands:
         if permissions:
             approver.require_any(permissions, overrides)

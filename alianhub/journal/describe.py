@@ -96,7 +96,7 @@ class Wording:
         ]
         return Item(
             verb=_verb(entry),
-            noun=entry.kind.noun,
+            noun=self._noun(entry),
             subject=entry.subject,
             subject_name=self._name(entry.subject),
             path=path_of(entry.subject) if entry.subject in self.names else None,
@@ -104,6 +104,10 @@ class Wording:
             compares=compares,
             lines=[line for line in lines if compares or line.before or line.after],
         )
+
+    def _noun(self, entry: Entry) -> str:
+        kind = entry.kind
+        return f"{kind.noun} {self._name(kind.named_as(entry.row_id))}" if kind.named_as else kind.noun
 
     def _name(self, ref: Ref) -> str:
         return self.names.get(ref) or self._drafts.get(ref.id) or UNNAMED
@@ -159,6 +163,8 @@ def _verb(entry: Entry) -> str:
 
 def _mentions(entry: Entry) -> Iterator[Ref]:
     yield from (entry.anchor, entry.subject, *entry.kind.also_touches(entry.values))
+    if entry.kind.named_as:
+        yield entry.kind.named_as(entry.row_id)
     for values in (entry.old, entry.new):
         for name, value in (values or {}).items():
             shown = entry.kind.fields.get(name)

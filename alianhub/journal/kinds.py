@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Date, Table
 
@@ -14,6 +14,9 @@ from alianhub.access.permissions import Permission
 from alianhub.access.things import Ref, Thing
 from alianhub.storage.database import Transaction
 from alianhub.storage.types import Moment
+
+if TYPE_CHECKING:
+    from alianhub.journal.entry import Entry
 
 Values = dict[str, Any]
 Derive = Callable[[Transaction, Sequence[Values]], None]
@@ -55,6 +58,8 @@ class Kind:
     # None: owners and admins only.
     permission: Permission | None
     fields: Mapping[str, Field]
+    # For a row that is not the subject but has a name, so that a card can say which it is.
+    named_as: Thing | None = None
     # Columns that go back together or not at all.
     coupled: tuple[frozenset[str], ...] = ()
     # Counters and the like, which differ between a preview and the real run.
@@ -66,6 +71,8 @@ class Kind:
     in_use: Callable[[Actor, Values], str | None] = lambda _actor, _row: None
     # Raises a Problem if an undo left the row, given with the values it replaced, unsound.
     check: Callable[[Actor, Values, Values], None] = lambda _actor, _row, _replaced: None
+    # Raises a Problem if this person may not undo or approve the entry, whatever their role.
+    guard: Callable[[Actor, "Entry"], None] = lambda _actor, _entry: None
     # From the old values (None for an insert) and the new ones.
     effects: Callable[[Transaction, Values | None, Values], set[Effect]] = lambda *_: set()
     # Other things that a row reaches into. Their projects have a say in an agent's write.

@@ -228,6 +228,7 @@ class _Undoing:
     def _require(self, target: Entry, columns: Iterable[str]) -> None:
         """The undoer needs what it takes to make the same write by hand."""
         kind, names = target.kind, set(columns)
+        kind.guard(self._actor, target)
         shown = [kind.fields[name] for name in names & kind.fields.keys()]
         needed = {f.permission or kind.permission for f in shown}
         project_id = self._change.locate(target.subject).project_id

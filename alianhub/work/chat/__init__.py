@@ -1,0 +1,1 @@
+"""Chat: `rooms` are channels and conversations, and `messages` is what is said in either."""

@@ -1,0 +1,1 @@
+"""Goals: `reading` gives them with their progress; `changing` and `targets` write them."""
