@@ -27,7 +27,6 @@ _counts = (
 )
 GOAL_REACHED = and_(
     sql.flag("viewer_sees_tasks"),
-    sql.flag("viewer_reads_projects"),
     goals.c.workspace_id == sql.VIEWER_WORKSPACE,
     or_(
         goals.c.owner_id == sql.VIEWER,
