@@ -25,7 +25,8 @@ CHANNEL_REACHED = and_(
     or_(channels.c.private == false(), sql.VIEWER_IS_ADMIN, _on_it),
 )
 CHANNEL_VISIBLE = and_(
-    CHANNEL_REACHED, *(table.c.trashed_at.is_(None) for table in (channels, spaces, lists, projects))
+    CHANNEL_REACHED,
+    *(table.c.trashed_at.is_(None) for table in (channels, spaces, lists, projects)),
 )
 CHANNEL_NAME = func.coalesce(lists.c.name, channels.c.name)
 

@@ -20,7 +20,14 @@ DASHBOARD_REACHED = and_(
 )
 
 # Where a new dashboard is made, so that only its owner sees it being proposed.
-DESK = Thing("desk", users, users, users.c.id == sql.VIEWER, literal("Your dashboards"), path="/dashboards#{}")
+DESK = Thing(
+    "desk",
+    users,
+    users,
+    users.c.id == sql.VIEWER,
+    literal("Your dashboards"),
+    path="/dashboards#{}",
+)
 DASHBOARD = Thing(
     "dashboard",
     dashboards,

@@ -71,9 +71,8 @@ class Wording:
         )
 
     def shows(self, entry: Entry) -> bool:
-        touched = (entry.anchor, *entry.kind.also_touches(entry.values))
         return entry.private_to in (None, self._viewer.user_id) and all(
-            ref in self.names for ref in touched
+            ref in self.names for ref in entry.touched
         )
 
     def describe(self, entries: Iterable[Entry]) -> Description:
@@ -107,7 +106,9 @@ class Wording:
 
     def _noun(self, entry: Entry) -> str:
         kind = entry.kind
-        return f"{kind.noun} {self._name(kind.named_as(entry.row_id))}" if kind.named_as else kind.noun
+        return (
+            f"{kind.noun} {self._name(kind.named_as(entry.row_id))}" if kind.named_as else kind.noun
+        )
 
     def _name(self, ref: Ref) -> str:
         return self.names.get(ref) or self._drafts.get(ref.id) or UNNAMED
@@ -162,7 +163,7 @@ def _verb(entry: Entry) -> str:
 
 
 def _mentions(entry: Entry) -> Iterator[Ref]:
-    yield from (entry.anchor, entry.subject, *entry.kind.also_touches(entry.values))
+    yield from (entry.subject, *entry.touched)
     if entry.kind.named_as:
         yield entry.kind.named_as(entry.row_id)
     for values in (entry.old, entry.new):

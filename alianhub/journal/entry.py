@@ -29,6 +29,14 @@ class Entry:
     root: str | None = None
     forward: bool = True
     seq: int = 0
+    # Where its text was copied from. Until it is approved, only that thing's readers see it.
+    copied_from: Ref | None = None
+
+    @property
+    def touched(self) -> tuple[Ref, ...]:
+        """Everything that someone must be able to open in order to see it."""
+        source = (self.copied_from,) if self.copied_from else ()
+        return (self.anchor, *self.kind.also_touches(self.values), *source)
 
     @property
     def values(self) -> Values:
@@ -61,7 +69,11 @@ class Entry:
         }
 
     def previewed(self) -> dict[str, Any]:
-        return {**self.stored(), "anchor": list(self.anchor)}
+        return {
+            **self.stored(),
+            "anchor": [*self.anchor],
+            "copied_from": [*(self.copied_from or ())],
+        }
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> "Entry":
@@ -82,13 +94,14 @@ class Entry:
             root=stored["root"],
             forward=stored["forward"],
             seq=stored["seq"],
+            copied_from=Ref(*source) if (source := stored.get("copied_from")) else None,
         )
 
 
 def anchors_of(entries: Sequence[Entry]) -> list[Ref]:
     """The existing things that the entries touch, in order."""
     made = {entry.row_id for entry in entries if entry.old is None}
-    refs = (ref for e in entries for ref in (e.anchor, *e.kind.also_touches(e.values)))
+    refs = (ref for e in entries for ref in e.touched)
     anchors = {entry.anchor for entry in entries}
     return list(dict.fromkeys(ref for ref in refs if ref in anchors or ref.id not in made))
 

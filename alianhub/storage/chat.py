@@ -5,7 +5,16 @@ from datetime import datetime
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from alianhub.storage.base import CLUSTERED, CreatedAt, Id, Model, folded_copy, partial_index, refers_to, table_of
+from alianhub.storage.base import (
+    CLUSTERED,
+    CreatedAt,
+    Id,
+    Model,
+    folded_copy,
+    partial_index,
+    refers_to,
+    table_of,
+)
 
 
 class Space(Model):
@@ -68,7 +77,9 @@ class _Said:
 
 
 def _indexes() -> tuple[Index, ...]:
-    return Index(None, "room_id", "id"), partial_index("reply_to", "id", where="reply_to IS NOT NULL")
+    return Index(None, "room_id", "id"), partial_index(
+        "reply_to", "id", where="reply_to IS NOT NULL"
+    )
 
 
 class Message(_Said, Model):

@@ -16,7 +16,16 @@ from alianhub.work.inputs import Name
 
 
 class CardArguments(WriteArguments):
-    card: Literal["due_soon", "my_time", "project_pulse", "logged_vs_estimate", "free_capacity", "at_risk", "tasks_by_status", "agent_spend"]
+    card: Literal[
+        "due_soon",
+        "my_time",
+        "project_pulse",
+        "logged_vs_estimate",
+        "free_capacity",
+        "at_risk",
+        "tasks_by_status",
+        "agent_spend",
+    ]
     dashboard_id: Name | None = None
     new_dashboard: editing.DashboardName | None = None
     period: Period | None = None
@@ -39,7 +48,9 @@ def dashboard_card_add(actor: Actor, args: CardArguments) -> CardAdded:
     if connection_of(actor).limited:
         raise Invalid("A dashboard is in no project, and this connection is kept to some.")
     if args.new_dashboard and not args.dashboard_id:
-        dashboard = editing.create_dashboard(actor, editing.DashboardDetails(name=args.new_dashboard))
+        dashboard = editing.create_dashboard(
+            actor, editing.DashboardDetails(name=args.new_dashboard)
+        )
     elif args.dashboard_id and not args.new_dashboard:
         dashboard = editing.find_dashboard(actor, args.dashboard_id)
     else:

@@ -64,7 +64,13 @@ def _goal_row(goal: reading.Goal) -> GoalRow:
 
 def _target_row(target: reading.Target) -> TargetRow:
     row = target.row
-    shown: TargetRow = {"targetId": row.id, "name": row.name, "kind": row.kind, "weight": row.weight, "progressPct": target.percent}
+    shown: TargetRow = {
+        "targetId": row.id,
+        "name": row.name,
+        "kind": row.kind,
+        "weight": row.weight,
+        "progressPct": target.percent,
+    }
     if row.kind == "tasks":
         shown["sources"] = {
             key: [ref.id for ref in target.sources if ref.kind == kind]
@@ -75,7 +81,9 @@ def _target_row(target: reading.Target) -> TargetRow:
     elif row.kind == "boolean":
         shown["done"] = row.done
     else:
-        shown.update({"start": row.start, "target": row.target, "current": row.current, "unit": row.unit})
+        shown.update(
+            {"start": row.start, "target": row.target, "current": row.current, "unit": row.unit}
+        )
         if row.kind == "currency":
             shown["currencyCode"] = row.unit
     return shown
@@ -111,7 +119,13 @@ class OnGoal(Input):
     goal_id: Name
 
 
-@tool("goal.get", "One goal, with its progress and targets.", scope=Scope.PROJECTS_READ, settings=(WORK,), toolset="goals")
+@tool(
+    "goal.get",
+    "One goal, with its progress and targets.",
+    scope=Scope.PROJECTS_READ,
+    settings=(WORK,),
+    toolset="goals",
+)
 def goal_get(actor: Actor, args: OnGoal) -> GoalRow:
     return _goal_row(reading.with_progress(actor, [reading.find_goal(actor, args.goal_id)])[0])
 
@@ -167,7 +181,11 @@ def goal_target_set(actor: Actor, args: ValueArguments) -> TargetChanged:
     return _changed(actor, goal, target, targets.set_value(actor, goal, target, args.value))
 
 
-@tool("goal.target.sources.add", "Count a list's top-level tasks, or one task, toward a target.", **_CHANGING)
+@tool(
+    "goal.target.sources.add",
+    "Count a list's top-level tasks, or one task, toward a target.",
+    **_CHANGING,
+)
 def goal_target_sources_add(actor: Actor, args: SourceArguments) -> TargetChanged:
     goal, target = args.find(actor)
     added = targets.add_source(actor, goal, target, args.kind, args.source_id)

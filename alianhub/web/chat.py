@@ -32,7 +32,12 @@ def _stream(actor: Actor, room: Room) -> dict[str, Any]:
     thread = messages.find_message(actor, room, thread_id) if thread_id else None
     which = "thread" if thread else "top"
     rows = messages.recent_messages(actor, room, which, SHOWN + 1, before, thread_id or "")
-    return {"room": room, "thread": thread, "messages": rows[:SHOWN][::-1], "older": len(rows) > SHOWN}
+    return {
+        "room": room,
+        "thread": thread,
+        "messages": rows[:SHOWN][::-1],
+        "older": len(rows) > SHOWN,
+    }
 
 
 def _back_to(room_id: str, thread: str | None = None) -> ResponseReturnValue:
@@ -122,7 +127,9 @@ def message(actor: Actor, room_id: str, message_id: str) -> str:
     return render_template("chat/message.html", room=room, message=found, projects=projects)
 
 
-@action(blueprint, "/<room_id>/messages/<message_id>/<any(edit, delete):verb>", form_on="chat.message")
+@action(
+    blueprint, "/<room_id>/messages/<message_id>/<any(edit, delete):verb>", form_on="chat.message"
+)
 def change(actor: Actor, room_id: str, message_id: str, verb: str) -> ResponseReturnValue:
     room = rooms.find_room(actor, room_id)
     found = messages.find_message(actor, room, message_id)

@@ -19,9 +19,14 @@ TOOL_CASES += [
     Case("task_from_message", lambda s: {"messageId": s.any(_MESSAGE), "projectId": s.project}),
     Case("goals_list", lambda s: {}),
     Case("goal_get", lambda s: {"goalId": _GOAL}),
-    Case("goal_target_set", lambda s: {"goalId": _GOAL, "targetId": "Sign-ups a week", "value": rng.random()}),
+    Case(
+        "goal_target_set",
+        lambda s: {"goalId": _GOAL, "targetId": "Sign-ups a week", "value": rng.random()},
+    ),
     Case("goal_target_sources_add", _counting),
-    Case("goal_target_sources_remove", _counting, before=lambda a: [("goal_target_sources_add", a)]),
+    Case(
+        "goal_target_sources_remove", _counting, before=lambda a: [("goal_target_sources_add", a)]
+    ),
     Case("dashboard_card_add", lambda s: {"newDashboard": s.task, "card": "at_risk"}),
 ]
 PAGE_CASES += [

@@ -33,7 +33,9 @@ def test_who_is_listed_which_channel(team):
     channel(team, "Open")
     channel(team, "Closed", private="true")
     channel(team, "Invited", private="true", memberIds=[team.ids["member"]])
-    team.person("member").submit(f"/chat/of-list/{team.list('Mine', by='member', sharing='personal')}")
+    team.person("member").submit(
+        f"/chat/of-list/{team.list('Mine', by='member', sharing='personal')}"
+    )
     assert names(team.agent()) == ["Invited", "Mine", "Open"]
     assert names(team.agent("admin")) == ["Closed", "Invited", "Open"]
     assert names(team.agent(), query="PEN") == ["Open"]
@@ -42,12 +44,17 @@ def test_who_is_listed_which_channel(team):
 
 def test_without_the_grant_no_tool_shows_chat(team):
     room = channel(team)
-    message, agent = say(team, room, "Launch on Friday"), team.agent("owner", grants=["tasks:manage"])
+    message, agent = (
+        say(team, room, "Launch on Friday"),
+        team.agent("owner", grants=["tasks:manage"]),
+    )
     assert not {"chat_channels_list", "chat_messages_list"} & set(agent.tools())
     assert agent.fails("chat_messages_list", channelId=room)["refused"]
     failure = agent.fails("task_from_message", messageId=message, projectId="WEB")
     assert failure["ok"] is False and "chat:read" in failure["error"]
-    assert "Friday" not in json.dumps([agent.call("changes_list"), agent.call("search", query="Friday")])
+    assert "Friday" not in json.dumps(
+        [agent.call("changes_list"), agent.call("search", query="Friday")]
+    )
 
 
 def test_messages_are_newest_first_cut_and_without_the_deleted(team):
@@ -72,13 +79,18 @@ def test_a_direct_message_is_seen_by_its_two_people_and_nothing_else(team):
     assert last_part(team.person("guest").submit("/chat/direct", person=team.ids["member"])) == room
     message = say(team, room, "Pineapple", "member", table=direct_messages)
     assert "Pineapple" in team.person("guest").read(f"/chat/{room}")
-    assert [n.path for n in team.rows(notifications, user_id=team.ids["guest"])] == [f"/chat/{room}"]
+    assert [n.path for n in team.rows(notifications, user_id=team.ids["guest"])] == [
+        f"/chat/{room}"
+    ]
     for path in (f"/chat/{room}", f"/chat/{room}/stream", f"/chat/{room}/messages/{message}"):
         assert team.person().get(path).status_code == 404
     for role in ("owner", "member"):
         agent = team.agent(role)
         assert agent.fails("chat_messages_list", channelId=room)["error"] == "channel not found"
-        assert agent.fails("task_from_message", messageId=message, projectId="WEB") == {"error": "message not found", "ok": False}
+        assert agent.fails("task_from_message", messageId=message, projectId="WEB") == {
+            "error": "message not found",
+            "ok": False,
+        }
         seen = [agent.call("changes_list"), agent.call("search", query="Pineapple"), names(agent)]
         seen += [team.person(role).get("/ai/audit/export.csv").text]
         assert "Pineapple" not in json.dumps(seen) and room not in json.dumps(seen)
@@ -88,20 +100,33 @@ def test_a_direct_message_is_seen_by_its_two_people_and_nothing_else(team):
 def test_a_task_is_made_where_the_message_is(team):
     later, agent = team.list("Later"), team.agent()
     room = last_part(team.person().submit(f"/chat/of-list/{later}"))
-    made = agent.do("task_from_message", messageId=say(team, room, "Fix <b>\nIt breaks"), dueDate="2027-02-01")
+    made = agent.do(
+        "task_from_message", messageId=say(team, room, "Fix <b>\nIt breaks"), dueDate="2027-02-01"
+    )
     task = agent.call("task_get", taskId=made["taskId"])
     assert (task["title"], task["sprintId"], task["dueDate"]) == ("Fix <b>", later, "2027-02-01")
-    assert task["description"] == f"Fix <b>\nIt breaks\n\nFrom a message by Sample Owner in #Later: {team.server.url}/chat/{room}"
+    assert (
+        task["description"]
+        == f"Fix <b>\nIt breaks\n\nFrom a message by Sample Owner in #Later: {team.server.url}/chat/{room}"
+    )
     comment = agent.do("task_comment", taskId=task["key"], body="y" * 20_000)["commentId"]
-    assert team.agent(grants=["tasks:manage"]).do("task_from_message", messageId=comment)["title"] == "y" * 250
+    assert (
+        team.agent(grants=["tasks:manage"]).do("task_from_message", messageId=comment)["title"]
+        == "y" * 250
+    )
     loose = say(team, channel(team), "Loose")
     assert "no list" in agent.fails("task_from_message", messageId=loose)["error"]
-    assert agent.do("task_from_message", messageId=loose, projectId="WEB", title="Named")["title"] == "Named"
+    assert (
+        agent.do("task_from_message", messageId=loose, projectId="WEB", title="Named")["title"]
+        == "Named"
+    )
 
 
 def test_carrying_private_words_into_the_open_waits(team):
     message = say(team, channel(team, private="true"), "Layoffs")
-    assert team.agent("owner").call("task_from_message", messageId=message, projectId="WEB")["pending"]
+    assert team.agent("owner").call("task_from_message", messageId=message, projectId="WEB")[
+        "pending"
+    ]
     assert "Layoffs" not in team.person("member").read("/ai/inbox")
 
 

@@ -30,7 +30,9 @@ def day(offset=0):
 def dashboard(team, *cards, **details):
     """A shared one of the owner's. Returns its address."""
     owner = team.person()
-    path = owner.submit("/dashboards", name="Overview", shared="true").url.path.removesuffix("/edit")
+    path = owner.submit("/dashboards", name="Overview", shared="true").url.path.removesuffix(
+        "/edit"
+    )
     for card in cards:
         owner.submit(f"{path}/cards", kind=card, **details)
     return path
@@ -40,17 +42,32 @@ def charts(team, path, role="owner"):
     """For each card, {series: {label: value}}."""
     found = re.findall(r'data-chart="(.*?)"', team.person(role).get(path).text)
     drawn = (json.loads(html.unescape(text)) for text in found)
-    return [{name: dict(zip(c["labels"], values, strict=True)) for name, values in c["series"]} for c in drawn]
+    return [
+        {name: dict(zip(c["labels"], values, strict=True)) for name, values in c["series"]}
+        for c in drawn
+    ]
 
 
 def log(team, role, task, minutes, at=None):
     with team.acting(role) as actor:
-        journal.insert(TIME_ROW, task_id=task.id, user_id=actor.user_id, started_at=at or now(), minutes=minutes)
+        journal.insert(
+            TIME_ROW,
+            task_id=task.id,
+            user_id=actor.user_id,
+            started_at=at or now(),
+            minutes=minutes,
+        )
 
 
 @pytest.mark.parametrize(
     ("period", "days"),
-    [("this_week", "02-28 03-05"), ("last_week", "02-21 02-27"), ("this_month", "03-01 03-31"), ("last_month", "02-01 02-29"), ("last_30_days", "02-01 03-01")],
+    [
+        ("this_week", "02-28 03-05"),
+        ("last_week", "02-21 02-27"),
+        ("this_month", "03-01 03-31"),
+        ("last_month", "02-01 02-29"),
+        ("last_30_days", "02-01 03-01"),
+    ],
 )
 def test_periods(period, days):
     assert " ".join(f"{d:%m-%d}" for d in days_of(period, date(2028, 3, 1))) == days
@@ -64,9 +81,15 @@ def test_task_cards_count_only_what_the_viewer_can_open(team):
     team.task("Started", dueDate=day(2), status="In Progress", **mine)
     team.task("Far", dueDate=day(8), **mine)
     team.task("Closed", dueDate=day(-1), status="Done", **mine)
-    team.force(tasks, {"id": team.task("Closed long ago", status="Done").id}, closed_at=now() - timedelta(40))
+    team.force(
+        tasks,
+        {"id": team.task("Closed long ago", status="Done").id},
+        closed_at=now() - timedelta(40),
+    )
     secret = team.task("Secret", "OPS", dueDate=day(-1))
-    team.agent("owner").do("task_relation_add", taskId=secret.id, relatedTaskId="Far", type="blocks")
+    team.agent("owner").do(
+        "task_relation_add", taskId=secret.id, relatedTaskId="Far", type="blocks"
+    )
     path = dashboard(team, "due_soon", "at_risk", "tasks_by_status", "project_pulse")
 
     due, risk, status, pulse = charts(team, path, "member")
@@ -77,7 +100,10 @@ def test_task_cards_count_only_what_the_viewer_can_open(team):
     assert "Secret" not in team.person("member").read(path)
     team.force(tasks, {"id": secret.id}, updated_at=now() - timedelta(2))
     risk, status, pulse = charts(team, path)
-    assert (risk["Tasks"], status["Tasks"]["To Do"]) == ({"Overdue": 2, "Blocked": 1, "Not started": 1}, 4)
+    assert (risk["Tasks"], status["Tasks"]["To Do"]) == (
+        {"Overdue": 2, "Blocked": 1, "Not started": 1},
+        4,
+    )
     assert pulse["Projects"] == {"Active": 2, "Worked on": 1, "Idle": 1}
 
 
@@ -89,7 +115,10 @@ def test_time_cards(team):
     path = dashboard(team, "my_time", "logged_vs_estimate", period="today")
     team.person().submit(f"{path}/cards", kind="free_capacity")
     own, spent, _ = charts(team, path, "member")
-    assert [[*series.values()] for series in own.values()] == [[1.5], [3.0]]  # 12 h, two days, two people.
+    assert [[*series.values()] for series in own.values()] == [
+        [1.5],
+        [3.0],
+    ]  # 12 h, two days, two people.
     assert spent["Logged"] == {"Sample Member": 1.5}
     _, spent, free = charts(team, path)
     assert spent["Estimated"] == {"Sample Member": 9.0, "Sample Admin": 3.0}
@@ -102,7 +131,9 @@ def test_a_day_is_the_viewers_own(team):
     log(team, "owner", team.task(), 60, evening)
     [chart] = charts(team, dashboard(team, "my_time", period="last_30_days"))
     after = evening + timedelta(1)
-    assert {label for label, hours in chart["Logged"].items() if hours} == {f"{after.day} {after:%b}"}
+    assert {label for label, hours in chart["Logged"].items() if hours} == {
+        f"{after.day} {after:%b}"
+    }
 
 
 def test_burndown_and_velocity(team):
@@ -116,7 +147,10 @@ def test_burndown_and_velocity(team):
         start_sprint(actor, find_list(actor, sprint))
     path = dashboard(team, "burndown", "velocity", projectId="WEB")
     [burning] = charts(team, path)
-    assert [[*series.values()] for series in burning.values()] == [[8, 3, 1, None, None], [8, 6, 4, 2, 0]]
+    assert [[*series.values()] for series in burning.values()] == [
+        [8, 3, 1, None, None],
+        [8, 6, 4, 2, 0],
+    ]
     with team.acting() as actor:
         complete_sprint(actor, find_list(actor, sprint), None)
     assert charts(team, path) == [{"Committed": {"One": 8}, "Completed": {"One": 7}}]
@@ -124,7 +158,10 @@ def test_burndown_and_velocity(team):
 
 def test_agents_work_is_counted_for_its_person_and_admins(team):
     agent, owner, path = team.agent(), team.person(), dashboard(team, "agent_spend")
-    closes = [agent.call("task_status_set", taskId=team.task().id, status="Done")["proposalId"] for _ in "12"]
+    closes = [
+        agent.call("task_status_set", taskId=team.task().id, status="Done")["proposalId"]
+        for _ in "12"
+    ]
     owner.approve(closes[0]), owner.submit(f"/ai/inbox/{closes[1]}/decline")
     owner.undo(agent.call("task_comment", taskId="WEB-1", body="A")["auditId"])
     agent.call("person_me")
@@ -135,7 +172,9 @@ def test_agents_work_is_counted_for_its_person_and_admins(team):
 
 def test_an_agents_card_waits_for_the_owner_alone(team):
     agent, member = team.agent(), team.person("member")
-    filed = agent.call("dashboard_card_add", newDashboard="Mine", card="my_time", period="auto")["proposalId"]
+    filed = agent.call("dashboard_card_add", newDashboard="Mine", card="my_time", period="auto")[
+        "proposalId"
+    ]
     assert team.person().get(f"/ai/inbox/{filed}").status_code == 404
     assert "My time Period This week" in member.read(f"/ai/inbox/{filed}")
     member.approve(filed)
@@ -144,8 +183,18 @@ def test_an_agents_card_waits_for_the_owner_alone(team):
     second = agent.call("dashboard_card_add", dashboardId="mine", card="at_risk")["proposalId"]
     assert team.person().approve(second, member.digest(second)).status_code == 403
     member.approve(second)
-    assert "owner" in team.agent("owner").fails("dashboard_card_add", dashboardId="Mine", card="at_risk")["error"]
-    assert "no period" in agent.fails("dashboard_card_add", dashboardId="Mine", card="at_risk", period="today")["error"]
+    assert (
+        "owner"
+        in team.agent("owner").fails("dashboard_card_add", dashboardId="Mine", card="at_risk")[
+            "error"
+        ]
+    )
+    assert (
+        "no period"
+        in agent.fails("dashboard_card_add", dashboardId="Mine", card="at_risk", period="today")[
+            "error"
+        ]
+    )
     assert "it holds a card" in words(member.undo(team.rows(proposals, id=filed)[0].change_id))
     assert team.rows(dashboards, owner_id=team.ids["member"])[0].trashed_at is None
 
@@ -165,7 +214,7 @@ def test_a_dashboard_in_a_browser(team, tab):
     tab.get_by_role("button", name="New dashboard").click()
     for kind in CARD_KINDS:
         tab.get_by_label("New card").select_option(kind)
-        tab.get_by_label("Its project").select_option(label="Website")
+        tab.get_by_role("combobox", name="Its project").select_option(label="Website")
         tab.get_by_role("button", name="Add card").click()
     tab.get_by_role("button", name="Move My time up").click()
     tab.get_by_role("button", name="Remove Velocity").click()
@@ -174,6 +223,8 @@ def test_a_dashboard_in_a_browser(team, tab):
     expect(tab.locator("section h2")).to_have_count(9)
     expect(tab.locator("section h2").first).to_have_text("My time")
     tab.wait_for_load_state()
-    drawn = "Chart.getChart(document.querySelector('[data-kind=at_risk] canvas')).data.datasets[0].data"
+    drawn = (
+        "Chart.getChart(document.querySelector('[data-kind=at_risk] canvas')).data.datasets[0].data"
+    )
     assert tab.evaluate(drawn) == [1, 0, 0]
     sound(tab)

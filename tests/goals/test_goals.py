@@ -33,7 +33,9 @@ def count(agent, goal_id, source, kind="list", verb="add"):
     ],
 )
 def test_who_reads_and_who_changes(team, sharing, named, readers, editors):
-    made = goal(team, sharing=sharing, memberIds=[team.ids[role] for role in named], targets=[USERS])
+    made = goal(
+        team, sharing=sharing, memberIds=[team.ids[role] for role in named], targets=[USERS]
+    )
     for role in team.ids:
         agent, reads = team.agent(role), role in readers.split()
         assert len(agent.call("goals_list")["goals"]) == reads
@@ -45,7 +47,9 @@ def test_who_reads_and_who_changes(team, sharing, named, readers, editors):
 
 def test_progress_is_a_weighted_mean_capped_until_reached(team):
     down = {"name": "Cost", "kind": "currency", "start": "50", "target": "10", "unit": "eur"}
-    made = goal(team, sharing="workspace", targets=[USERS, down, {"name": "Live", "kind": "boolean"}])
+    made = goal(
+        team, sharing="workspace", targets=[USERS, down, {"name": "Live", "kind": "boolean"}]
+    )
     agent = team.agent()
 
     def report(target, value):
@@ -53,22 +57,36 @@ def test_progress_is_a_weighted_mean_capped_until_reached(team):
 
     assert report("Users", 200)["progressPct"] == 30  # (3 × ½) / 5
     assert report("Cost", "20.0")["target"] | {"targetId": 0} == {
-        "targetId": 0, "name": "Cost", "kind": "currency", "weight": 1, "progressPct": 75,
-        "start": 50, "target": 10, "current": 20, "unit": "EUR", "currencyCode": "EUR",
+        "targetId": 0,
+        "name": "Cost",
+        "kind": "currency",
+        "weight": 1,
+        "progressPct": 75,
+        "start": 50,
+        "target": 10,
+        "current": 20,
+        "unit": "EUR",
+        "currencyCode": "EUR",
     }
     assert team.rows(notifications, subject_id=made) == []
     report("Cost", 5), report("Cost", 4), report("Live", True)
     assert (report("Users", 299.9)["progressPct"], report("Users", 900)["progressPct"]) == (99, 100)
     assert len(team.rows(notifications, subject_id=made)) == 3 * 3  # Three targets, three readers.
     for target, value in (("Live", 1), ("Users", True), ("Users", "nan"), ("Users", 1e300)):
-        assert "value" in agent.fails("goal_target_set", goalId=made, targetId=target, value=value)["error"]
+        assert (
+            "value"
+            in agent.fails("goal_target_set", goalId=made, targetId=target, value=value)["error"]
+        )
 
 
 def test_a_counted_target_follows_its_tasks(team):
     made, agent = goal(team, sharing="workspace", targets=[COUNTED]), team.agent()
     done, open_task = team.task(status="Done"), team.task()
     subtask = agent.do("subtask_create", taskId=open_task.id, title="Not top-level")["subtaskId"]
-    assert count(agent, made, done.list_id)["result"]["target"]["counted"] == {"done": 1, "total": 2}
+    assert count(agent, made, done.list_id)["result"]["target"]["counted"] == {
+        "done": 1,
+        "total": 2,
+    }
     assert count(agent, made, done.list_id)["result"]["changed"] is False
     assert count(agent, made, done.key, "task")["result"]["target"]["counted"]["total"] == 2
     assert count(agent, made, subtask, "task")["result"]["progressPct"] == 33
@@ -79,20 +97,36 @@ def test_a_counted_target_follows_its_tasks(team):
 
 
 def test_a_goal_counts_only_what_all_its_readers_can_open(team):
-    closed, agent = team.list("Closed", sharing="private", memberIds=[team.ids["member"]]), team.agent()
-    shared, own = goal(team, "Shared", sharing="workspace", targets=[COUNTED]), goal(team, targets=[COUNTED])
-    assert count(agent, shared, team.list("Hidden", sharing="private"))["error"].startswith("source_not_found")
+    closed, agent = (
+        team.list("Closed", sharing="private", memberIds=[team.ids["member"]]),
+        team.agent(),
+    )
+    shared, own = (
+        goal(team, "Shared", sharing="workspace", targets=[COUNTED]),
+        goal(team, targets=[COUNTED]),
+    )
+    assert count(agent, shared, team.list("Hidden", sharing="private"))["error"].startswith(
+        "source_not_found"
+    )
     assert count(agent, shared, closed)["error"].startswith("source_not_shared")
     assert count(agent, own, closed)["result"]["changed"]
-    widened = team.person("member").post(f"/goals/{own}/edit", name="Growth", sharing="people", memberIds=[team.ids["guest"]])
+    widened = team.person("member").post(
+        f"/goals/{own}/edit", name="Growth", sharing="people", memberIds=[team.ids["guest"]]
+    )
     assert "source_not_shared" in words(widened).lower()
 
 
 def test_a_token_kept_to_projects_reads_only_goals_within_them(team):
     team.project("APP")
     agent, web, app = team.agent(), team.task(), team.task(project="APP")
-    inside, both, _ = (goal(team, name, targets=[COUNTED]) for name in ("Inside", "Both", "Neither"))
-    count(agent, inside, web.list_id), count(agent, both, web.list_id), count(agent, both, app.id, "task")
+    inside, both, _ = (
+        goal(team, name, targets=[COUNTED]) for name in ("Inside", "Both", "Neither")
+    )
+    (
+        count(agent, inside, web.list_id),
+        count(agent, both, web.list_id),
+        count(agent, both, app.id, "task"),
+    )
     kept = team.agent(projectIds=["WEB"])
     assert [row["name"] for row in kept.call("goals_list")["goals"]] == ["Inside"]
     assert "changes no goal" in count(kept, inside, web.id, "task")["reason"]
@@ -122,5 +156,9 @@ def test_a_goal_in_a_browser(team, tab):
     tab.get_by_role("button", name="Archive").click()
     expect(tab.get_by_role("button", name="Restore")).to_be_visible()
     agent = team.agent("owner")
-    assert agent.call("goals_list")["goals"] == agent.call("goals_list", archived=True, mine=True)["goals"] == []
+    assert (
+        agent.call("goals_list")["goals"]
+        == agent.call("goals_list", archived=True, mine=True)["goals"]
+        == []
+    )
     assert agent.call("goals_list", archived=True)["goals"][0]["name"] == "Grow <b>"

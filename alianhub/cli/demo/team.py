@@ -28,7 +28,9 @@ def add_team_life(owner: Actor, member: Actor, project: Row, task: Row) -> None:
             targets.TargetDetails(name="Old site switched off", kind="boolean"),
         ):
             targets.add_target(member, goal, details)
-        counted, signups = (targets.find_target(member, goal, name) for name in ("Launch tasks", "Sign-ups a week"))
+        counted, signups = (
+            targets.find_target(member, goal, name) for name in ("Launch tasks", "Sign-ups a week")
+        )
         targets.add_source(member, goal, counted, "list", task.list_id)
         targets.set_value(member, goal, signups, 72)
 

@@ -70,7 +70,9 @@ def _query(table: Table, which: str) -> Query:
         "top": (table.c.reply_to.is_(None), or_(live, count > 0), older),
         "thread": (table.c.reply_to == bindparam("id"), live, older),
     }
-    return Query(rows.where(*conditions[which]).order_by(table.c.id.desc()).limit(bindparam("limit")))
+    return Query(
+        rows.where(*conditions[which]).order_by(table.c.id.desc()).limit(bindparam("limit"))
+    )
 
 
 def recent_messages(

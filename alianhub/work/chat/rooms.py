@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pydantic import Field as Limits
-from sqlalchemy import Table, and_, bindparam, case, func, or_, select
+from sqlalchemy import Table, bindparam, case, func, or_, select
 
 from alianhub import journal
 from alianhub.access import visibility as sql
@@ -15,7 +15,14 @@ from alianhub.access.things import PERSON
 from alianhub.errors import Conflict, Invalid, NotFound, Refused
 from alianhub.journal import Entry, Field, Kind, Values
 from alianhub.storage.accounts import users
-from alianhub.storage.chat import channel_members, channels, conversations, direct_messages, messages, spaces
+from alianhub.storage.chat import (
+    channel_members,
+    channels,
+    conversations,
+    direct_messages,
+    messages,
+    spaces,
+)
 from alianhub.storage.projects import lists, projects
 from alianhub.storage.query import Query, Row, contains, insert_into, with_defaults
 from alianhub.storage.types import fold
@@ -29,7 +36,10 @@ CHANNEL_ROWS = (
     select(
         channels.c.id,
         CHANNEL_NAME.label("name"),
-        case((channels.c.list_id.is_(None), channels.c.private), else_=or_(lists.c.private, projects.c.private)).label("private"),
+        case(
+            (channels.c.list_id.is_(None), channels.c.private),
+            else_=or_(lists.c.private, projects.c.private),
+        ).label("private"),
         channels.c.list_id,
         channels.c.created_by,
         func.coalesce(spaces.c.id, projects.c.id).label("space_id"),
@@ -48,7 +58,9 @@ _FINDER = Finder(
     advice="Use the id or name of a channel that you can open.",
 )
 _MATCHING = Query(
-    CHANNEL_ROWS.where(contains(_folded, "text")).order_by(_folded, channels.c.id).limit(bindparam("limit"))
+    CHANNEL_ROWS.where(contains(_folded, "text"))
+    .order_by(_folded, channels.c.id)
+    .limit(bindparam("limit"))
 )
 _OF_LIST = Query(select(channels.c.id).where(channels.c.list_id == bindparam("id")))
 _SPACES = Query(
@@ -58,9 +70,17 @@ _SPACES = Query(
 )
 _MEMBERS = Query(select(channel_members).where(channel_members.c.channel_id == bindparam("id")))
 _CREATOR = Query(select(channels.c.created_by).where(channels.c.id == bindparam("id")))
-_other = case((conversations.c.first_id == sql.VIEWER, conversations.c.second_id), else_=conversations.c.first_id)
+_other = case(
+    (conversations.c.first_id == sql.VIEWER, conversations.c.second_id),
+    else_=conversations.c.first_id,
+)
 _CONVERSATIONS = (
-    select(conversations.c.id, conversations.c.last_message_at, users.c.id.label("user_id"), users.c.name)
+    select(
+        conversations.c.id,
+        conversations.c.last_message_at,
+        users.c.id.label("user_id"),
+        users.c.name,
+    )
     .join(users, users.c.id == _other)
     .where(
         conversations.c.workspace_id == sql.VIEWER_WORKSPACE,
@@ -68,7 +88,9 @@ _CONVERSATIONS = (
     )
 )
 _OWN_CONVERSATIONS = Query(
-    _CONVERSATIONS.where(conversations.c.last_message_at.is_not(None)).order_by(conversations.c.last_message_at.desc())
+    _CONVERSATIONS.where(conversations.c.last_message_at.is_not(None)).order_by(
+        conversations.c.last_message_at.desc()
+    )
 )
 _CONVERSATION = Query(_CONVERSATIONS.where(conversations.c.id == bindparam("id")))
 _CONVERSATION_WITH = Query(_CONVERSATIONS.where(users.c.id == bindparam("id")))
@@ -184,7 +206,9 @@ def create_channel(actor: Actor, space_id: str, details: ChannelDetails) -> str:
     actor.require(Permission.LIST_CREATE)
     if all(space.id != space_id for space in list_spaces(actor)):
         raise NotFound("space")
-    channel_id = _insert_channel(actor, space_id=space_id, name=details.name, private=details.private)
+    channel_id = _insert_channel(
+        actor, space_id=space_id, name=details.name, private=details.private
+    )
     _set_members(actor, channel_id, details)
     return channel_id
 

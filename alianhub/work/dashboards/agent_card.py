@@ -37,20 +37,22 @@ _CONNECTIONS = Query(
     .where(*_IN_VIEW)
 )
 _CHANGES = Query(
-    lambda: select(
-        connections.c.id,
-        func.count().label("changes"),
-        func.count(changes.c.approver_id).label("approved"),
-        func.count(changes.c.undone_by).label("undone"),
+    lambda: (
+        select(
+            connections.c.id,
+            func.count().label("changes"),
+            func.count(changes.c.approver_id).label("approved"),
+            func.count(changes.c.undone_by).label("undone"),
+        )
+        .select_from(connections.join(changes, changes.c.connection_id == connections.c.id))
+        .where(
+            *_IN_VIEW,
+            changes.c.outcome == Outcome.APPLIED.value,
+            changes.c.at >= bindparam("since"),
+            opens(changes.c.subject_kind, changes.c.subject_id),
+        )
+        .group_by(connections.c.id)
     )
-    .select_from(connections.join(changes, changes.c.connection_id == connections.c.id))
-    .where(
-        *_IN_VIEW,
-        changes.c.outcome == Outcome.APPLIED.value,
-        changes.c.at >= bindparam("since"),
-        opens(changes.c.subject_kind, changes.c.subject_id),
-    )
-    .group_by(connections.c.id)
 )
 
 

@@ -25,10 +25,14 @@ CARD_KINDS = {
     "due_soon": CardKind("Due soon", task_cards.due_soon),
     "my_time": CardKind("My time", time_cards.my_time, "this_week", adjustable=True),
     "project_pulse": CardKind("Project pulse", task_cards.project_pulse, adjustable=True),
-    "logged_vs_estimate": CardKind("Logged against estimate", time_cards.logged_vs_estimate, "this_week", adjustable=True),
+    "logged_vs_estimate": CardKind(
+        "Logged against estimate", time_cards.logged_vs_estimate, "this_week", adjustable=True
+    ),
     "free_capacity": CardKind("Free capacity", time_cards.free_capacity),
     "at_risk": CardKind("At risk", task_cards.at_risk),
-    "tasks_by_status": CardKind("Tasks by status", task_cards.tasks_by_status, "this_week", adjustable=True),
+    "tasks_by_status": CardKind(
+        "Tasks by status", task_cards.tasks_by_status, "this_week", adjustable=True
+    ),
     "agent_spend": CardKind("Agents' work", agent_spend, "this_month"),
     "burndown": CardKind("Burndown", task_cards.burndown, needs_project=True),
     "velocity": CardKind("Velocity", task_cards.velocity, needs_project=True),

@@ -69,7 +69,11 @@ DASHBOARD_ROW = Kind(
     subject=DASHBOARD,
     subject_column="id",
     permission=Permission.TASK_LIST,
-    fields={"name": Field("Name"), "shared": Field("Shared"), "project_id": Field("Project", names=PROJECT)},
+    fields={
+        "name": Field("Name"),
+        "shared": Field("Shared"),
+        "project_id": Field("Project", names=PROJECT),
+    },
     coupled=(frozenset({"shared", "project_id"}),),
     guard=_guard,
     in_use=_in_use,
@@ -137,8 +141,13 @@ def add_card(actor: Actor, dashboard: Row, kind: str, details: CardDetails) -> s
         raise Invalid(f"A dashboard holds at most {MAX_CARDS} cards.")
     if kind not in CARD_KINDS:
         raise Invalid("There is no such card.")
-    position, values = cards[-1].position + 1 if cards else 0, _card_columns(actor, dashboard, kind, details)
-    return journal.insert(CARD_ROW, dashboard_id=dashboard.id, kind=kind, position=position, **values)
+    position, values = (
+        cards[-1].position + 1 if cards else 0,
+        _card_columns(actor, dashboard, kind, details),
+    )
+    return journal.insert(
+        CARD_ROW, dashboard_id=dashboard.id, kind=kind, position=position, **values
+    )
 
 
 def find_own_card(actor: Actor, dashboard: Row, card_id: str) -> Row:
@@ -172,7 +181,11 @@ def _project_id(actor: Actor, text: str | None) -> str | None:
 def _columns(actor: Actor, details: DashboardDetails) -> Values:
     if details.shared and actor.role == RoleKind.GUEST:
         raise Refused("A guest's dashboards are their own, and cannot be shared.")
-    return {"name": details.name, "shared": details.shared, "project_id": _project_id(actor, details.project_id)}
+    return {
+        "name": details.name,
+        "shared": details.shared,
+        "project_id": _project_id(actor, details.project_id),
+    }
 
 
 def _card_columns(actor: Actor, dashboard: Row, kind: str, details: CardDetails) -> Values:

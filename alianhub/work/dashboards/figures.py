@@ -13,11 +13,18 @@ from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey
 
-Period = Literal["auto", "today", "this_week", "last_week", "this_month", "last_month", "last_30_days"]
+Period = Literal[
+    "auto", "today", "this_week", "last_week", "this_month", "last_month", "last_30_days"
+]
 
 _project_id = bindparam("project_id", type_=SortKey)
 IN_PROJECT = or_(_project_id.is_(None), projects.c.id == _project_id)
-LIVE_TASK = (sql.TASK_VISIBLE, IN_PROJECT, tasks.c.archived_at.is_(None), lists.c.archived_at.is_(None))
+LIVE_TASK = (
+    sql.TASK_VISIBLE,
+    IN_PROJECT,
+    tasks.c.archived_at.is_(None),
+    lists.c.archived_at.is_(None),
+)
 OPEN_TASK = (*LIVE_TASK, tasks.c.closed_at.is_(None))
 
 
@@ -48,9 +55,14 @@ class Asking:
 
     def rows(self, query: Query, **params: Any) -> list[Row]:
         """With the project, and the period as days and as moments in the viewer's zone."""
-        since, until = (datetime.combine(day, time(), self.viewer.zone) for day in (self.first, self.last + timedelta(1)))
+        since, until = (
+            datetime.combine(day, time(), self.viewer.zone)
+            for day in (self.first, self.last + timedelta(1))
+        )
         period = {"first": self.first, "last": self.last, "since": since, "until": until}
-        return self.viewer.all(query, project_id=self.project_id, today=self.viewer.today, **period, **params)
+        return self.viewer.all(
+            query, project_id=self.project_id, today=self.viewer.today, **period, **params
+        )
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.viewer.zone).date()

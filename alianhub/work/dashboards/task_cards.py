@@ -9,7 +9,15 @@ from alianhub.access import visibility as sql
 from alianhub.storage.projects import lists, projects, statuses
 from alianhub.storage.query import Query, one_of
 from alianhub.storage.tasks import task_assignees, task_relations, tasks
-from alianhub.work.dashboards.figures import IN_PROJECT, LIVE_TASK, OPEN_TASK, Asking, Chart, Figures, short
+from alianhub.work.dashboards.figures import (
+    IN_PROJECT,
+    LIVE_TASK,
+    OPEN_TASK,
+    Asking,
+    Chart,
+    Figures,
+    short,
+)
 from alianhub.work.lists import lists_of
 from alianhub.work.statuses import StatusType
 from alianhub.work.tasks.finding import TASK_ROWS
@@ -20,7 +28,9 @@ SPRINTS_DRAWN = 8
 MAX_BURNDOWN_DAYS = 120
 
 _WITH_STATUS = sql.TASKS.join(statuses, statuses.c.id == tasks.c.status_id)
-_THESE = Query(TASK_ROWS.where(one_of(tasks.c.id, "ids")).order_by(tasks.c.due_date.nulls_last(), tasks.c.id))
+_THESE = Query(
+    TASK_ROWS.where(one_of(tasks.c.id, "ids")).order_by(tasks.c.due_date.nulls_last(), tasks.c.id)
+)
 _OWN_DUE = Query(
     select(tasks.c.id, tasks.c.due_date)
     .select_from(sql.TASKS.join(task_assignees, task_assignees.c.task_id == tasks.c.id))
@@ -37,7 +47,12 @@ _OWN_DUE = Query(
 _blocked = (
     select(task_relations.c.other_id)
     .select_from(sql.TASKS.join(task_relations, task_relations.c.task_id == tasks.c.id))
-    .where(task_relations.c.type == "blocks", sql.TASK_VISIBLE, tasks.c.closed_at.is_(None), tasks.c.archived_at.is_(None))
+    .where(
+        task_relations.c.type == "blocks",
+        sql.TASK_VISIBLE,
+        tasks.c.closed_at.is_(None),
+        tasks.c.archived_at.is_(None),
+    )
     .correlate(None)
 )
 _RISKS = ("Overdue", "Blocked", "Not started")
@@ -46,25 +61,44 @@ _risk = case(
     (tasks.c.id.in_(_blocked), 1),
     ((statuses.c.type == StatusType.OPENING.value) & (tasks.c.due_date <= bindparam("horizon")), 2),
 )
-_open = select(tasks.c.id, tasks.c.due_date, _risk.label("risk")).select_from(_WITH_STATUS).where(*OPEN_TASK).subquery()
-_AT_RISK = Query(select(_open.c.id, _open.c.risk).where(_open.c.risk.is_not(None)).order_by(_open.c.due_date.nulls_last(), _open.c.id))
+_open = (
+    select(tasks.c.id, tasks.c.due_date, _risk.label("risk"))
+    .select_from(_WITH_STATUS)
+    .where(*OPEN_TASK)
+    .subquery()
+)
+_AT_RISK = Query(
+    select(_open.c.id, _open.c.risk)
+    .where(_open.c.risk.is_not(None))
+    .order_by(_open.c.due_date.nulls_last(), _open.c.id)
+)
 _BY_STATUS = Query(
     select(func.min(statuses.c.name).label("name"), func.count().label("tasks"))
     .select_from(_WITH_STATUS)
     .where(
         *LIVE_TASK,
-        or_(tasks.c.closed_at.is_(None), (tasks.c.closed_at >= bindparam("since")) & (tasks.c.closed_at < bindparam("until"))),
+        or_(
+            tasks.c.closed_at.is_(None),
+            (tasks.c.closed_at >= bindparam("since")) & (tasks.c.closed_at < bindparam("until")),
+        ),
     )
     .group_by(statuses.c.folded)
     .order_by(func.min(statuses.c.position), statuses.c.folded)
 )
 _in_project = tasks.join(lists, lists.c.id == tasks.c.list_id)
-_has_task = exists().select_from(_in_project).where(tasks.c.project_id == projects.c.id, *LIVE_TASK).correlate(projects)
+_has_task = (
+    exists()
+    .select_from(_in_project)
+    .where(tasks.c.project_id == projects.c.id, *LIVE_TASK)
+    .correlate(projects)
+)
 _PULSE = Query(
     select(
         projects.c.name,
         _has_task.where(tasks.c.closed_at.is_(None)).label("active"),
-        _has_task.where(tasks.c.updated_at >= bindparam("since"), tasks.c.updated_at < bindparam("until")).label("worked_on"),
+        _has_task.where(
+            tasks.c.updated_at >= bindparam("since"), tasks.c.updated_at < bindparam("until")
+        ).label("worked_on"),
     )
     .where(sql.PROJECT_VISIBLE, IN_PROJECT)
     .order_by(projects.c.folded)
@@ -133,12 +167,16 @@ def burndown(asking: Asking) -> Figures:
     in_points = any(row.story_points for row in rows)
     closed: Counter[date | None] = Counter()
     for row in rows:
-        closed[row.closed_at and asking.day_of(row.closed_at)] += (row.story_points or 0) if in_points else 1
+        closed[row.closed_at and asking.day_of(row.closed_at)] += (
+            (row.story_points or 0) if in_points else 1
+        )
     total, length = closed.total(), (sprint.end_date - sprint.start_date).days
     days = [sprint.start_date + timedelta(n) for n in range(min(length, MAX_BURNDOWN_DAYS) + 1)]
     series: dict[str, list[float | None]] = {
         "Remaining": [
-            total - sum(size for at, size in closed.items() if at and at <= day) if day <= today else None
+            total - sum(size for at, size in closed.items() if at and at <= day)
+            if day <= today
+            else None
             for day in days
         ],
         "Even pace": [round(total * (1 - n / max(1, length)), 1) for n in range(len(days))],
@@ -149,8 +187,13 @@ def burndown(asking: Asking) -> Figures:
 
 def velocity(asking: Asking) -> Figures:
     every = lists_of(asking.viewer, asking.project_id or "", with_archived=True)
-    done = sorted((s for s in every if s.completed_at), key=lambda s: s.completed_at)[-SPRINTS_DRAWN:]
+    done = sorted((s for s in every if s.completed_at), key=lambda s: s.completed_at)[
+        -SPRINTS_DRAWN:
+    ]
     if not done:
         return Figures(note="No sprint has been completed in this project.")
-    series = {"Committed": [s.committed_points for s in done], "Completed": [s.completed_points for s in done]}
+    series = {
+        "Committed": [s.committed_points for s in done],
+        "Completed": [s.completed_points for s in done],
+    }
     return Figures(Chart("bar", [s.name for s in done], series), note="Story points.")

@@ -10,7 +10,16 @@ from alianhub.storage.accounts import users
 from alianhub.storage.query import Query
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.storage.time import time_entries
-from alianhub.work.dashboards.figures import IN_PROJECT, LIVE_TASK, OPEN_TASK, Asking, Chart, Figures, hours, short
+from alianhub.work.dashboards.figures import (
+    IN_PROJECT,
+    LIVE_TASK,
+    OPEN_TASK,
+    Asking,
+    Chart,
+    Figures,
+    hours,
+    short,
+)
 from alianhub.work.people import list_people
 from alianhub.work.workdays import week_of
 
@@ -30,7 +39,9 @@ _LOGGED = (
         tasks.c.estimate_minutes,
     )
     .select_from(
-        sql.TASKS.join(time_entries, time_entries.c.task_id == tasks.c.id).join(users, users.c.id == time_entries.c.user_id)
+        sql.TASKS.join(time_entries, time_entries.c.task_id == tasks.c.id).join(
+            users, users.c.id == time_entries.c.user_id
+        )
     )
     .where(
         sql.TASK_VISIBLE,
@@ -44,13 +55,24 @@ _OWN_LOGGED = Query(_LOGGED.where(time_entries.c.user_id == sql.VIEWER))
 _ALL_LOGGED = Query(_LOGGED.where(or_(sql.VIEWER_IS_ADMIN, time_entries.c.user_id == sql.VIEWER)))
 _start = func.coalesce(tasks.c.start_date, tasks.c.due_date)
 _PLANNED = (
-    select(_start.label("start"), tasks.c.due_date, tasks.c.assignee_ids, func.sum(tasks.c.estimate_minutes).label("minutes"))
+    select(
+        _start.label("start"),
+        tasks.c.due_date,
+        tasks.c.assignee_ids,
+        func.sum(tasks.c.estimate_minutes).label("minutes"),
+    )
     .select_from(sql.TASKS)
-    .where(_start <= bindparam("last"), tasks.c.due_date >= bindparam("first"), tasks.c.estimate_minutes > 0)
+    .where(
+        _start <= bindparam("last"),
+        tasks.c.due_date >= bindparam("first"),
+        tasks.c.estimate_minutes > 0,
+    )
     .group_by(tasks.c.start_date, tasks.c.due_date, tasks.c.assignee_ids)
 )
 _OWN_PLANNED = Query(
-    _PLANNED.join(task_assignees, task_assignees.c.task_id == tasks.c.id).where(task_assignees.c.user_id == sql.VIEWER, *LIVE_TASK)
+    _PLANNED.join(task_assignees, task_assignees.c.task_id == tasks.c.id).where(
+        task_assignees.c.user_id == sql.VIEWER, *LIVE_TASK
+    )
 )
 _ALL_PLANNED = Query(_PLANNED.where(*OPEN_TASK))
 
@@ -96,17 +118,23 @@ def logged_vs_estimate(asking: Asking) -> Figures:
         totals[1] += (row.estimate_minutes or 0) * row.minutes / by_task[row.task_id]
     people = sorted(by_person.items(), key=lambda person: -person[1][0])[:PEOPLE_DRAWN]
     series: dict[str, list[float | None]] = {
-        name: [hours(totals[n]) for _, totals in people] for n, name in enumerate(("Logged", "Estimated"))
+        name: [hours(totals[n]) for _, totals in people]
+        for n, name in enumerate(("Logged", "Estimated"))
     }
     task_rows = sorted({r.task_id: r for r in rows}.values(), key=lambda r: -by_task[r.task_id])
     logged, estimated = sum(by_task.values()), sum(r.estimate_minutes or 0 for r in task_rows)
     table: list[list[object]] = [
         ["Task", "Logged", "Estimated"],
-        *([f"{r.key} {r.title}", hours(by_task[r.task_id]), hours(r.estimate_minutes or 0)] for r in task_rows[:TASKS_LISTED]),
+        *(
+            [f"{r.key} {r.title}", hours(by_task[r.task_id]), hours(r.estimate_minutes or 0)]
+            for r in task_rows[:TASKS_LISTED]
+        ),
         ["All tasks", hours(logged), hours(estimated)],
     ]
     whose = "Everyone's" if asking.viewer.is_admin else "Your"
-    return Figures(Chart("bar", [name for (_, name), _ in people], series), table=table, note=f"{whose} hours.")
+    return Figures(
+        Chart("bar", [name for (_, name), _ in people], series), table=table, note=f"{whose} hours."
+    )
 
 
 def free_capacity(asking: Asking) -> Figures:
@@ -115,12 +143,21 @@ def free_capacity(asking: Asking) -> Figures:
     free = sorted(
         (planned[person.id, viewer.today], person.name)
         for person in list_people(viewer)
-        if person.role != RoleKind.GUEST and person.id not in at_work and planned[person.id, viewer.today] < FREE_UNDER_MINUTES
+        if person.role != RoleKind.GUEST
+        and person.id not in at_work
+        and planned[person.id, viewer.today] < FREE_UNDER_MINUTES
     )
-    note = "People with under three hours planned today" + (", and nothing logged." if viewer.is_admin else ", in work that you can see.")
+    note = "People with under three hours planned today" + (
+        ", and nothing logged." if viewer.is_admin else ", in work that you can see."
+    )
     if not free:
         return Figures(note=f"{note} There are none.")
-    table: list[list[object]] = [["Person", "Hours planned"], *([name, hours(minutes)] for minutes, name in free)]
+    table: list[list[object]] = [
+        ["Person", "Hours planned"],
+        *([name, hours(minutes)] for minutes, name in free),
+    ]
     drawn = free[:PEOPLE_DRAWN]
-    chart = Chart("bar", [name for _, name in drawn], {"Hours free": [hours(8 * 60 - m) for m, _ in drawn]})
+    chart = Chart(
+        "bar", [name for _, name in drawn], {"Hours free": [hours(8 * 60 - m) for m, _ in drawn]}
+    )
     return Figures(chart, table=table if len(free) > PEOPLE_DRAWN else [], note=note)

@@ -104,7 +104,9 @@ def change_goal(actor: Actor, goal: Row, details: GoalDetails) -> None:
 
 def archive_goal(actor: Actor, goal: Row, *, archived: bool) -> None:
     require_editor(actor, goal)
-    journal.update(GOAL_ROW, goal.id, archived_at=(goal.archived_at or actor.now) if archived else None)
+    journal.update(
+        GOAL_ROW, goal.id, archived_at=(goal.archived_at or actor.now) if archived else None
+    )
 
 
 def trash_goal(actor: Actor, goal: Row) -> None:
@@ -132,7 +134,9 @@ def _require_sources_shared(actor: Actor, goal_id: str) -> None:
     goal = actor.all(_GOAL, id=goal_id)[0]
     live = {target.id for target in targets_of(actor, goal)}
     if not goal.trashed_at:
-        require_shared(actor, goal, [source_ref(s) for s in sources_of(actor, goal) if s.target_id in live])
+        require_shared(
+            actor, goal, [source_ref(s) for s in sources_of(actor, goal) if s.target_id in live]
+        )
 
 
 def _list_of(actor: Actor, task: Ref) -> str:

@@ -46,7 +46,9 @@ _TARGETS = Query(
     .where(one_of(goal_targets.c.goal_id, "ids"), goal_targets.c.trashed_at.is_(None))
     .order_by(goal_targets.c.id)
 )
-_SOURCES = Query(select(goal_sources).where(one_of(goal_sources.c.goal_id, "ids")).order_by(goal_sources.c.id))
+_SOURCES = Query(
+    select(goal_sources).where(one_of(goal_sources.c.goal_id, "ids")).order_by(goal_sources.c.id)
+)
 _PEOPLE = Query(select(goal_people).where(goal_people.c.goal_id == bindparam("id")))
 # The same for every reader. A task that is counted by name and through its list counts once.
 _counted = union(

@@ -17,7 +17,14 @@ from alianhub.storage.goals import goal_sources, goal_targets
 from alianhub.storage.query import Row
 from alianhub.storage.types import fold
 from alianhub.work.goals.changing import guard, require_editor, require_shared
-from alianhub.work.goals.reading import find_goal, fraction_of, people_of, source_ref, sources_of, targets_of
+from alianhub.work.goals.reading import (
+    find_goal,
+    fraction_of,
+    people_of,
+    source_ref,
+    sources_of,
+    targets_of,
+)
 from alianhub.work.inputs import BlankIsNull, Input, OneLine, ShortName
 from alianhub.work.lists import find_list
 from alianhub.work.notifications import notify
@@ -37,7 +44,11 @@ _AMOUNT: TypeAdapter[float] = TypeAdapter(Amount)
 
 
 def _refs(values: Values) -> list[Ref]:
-    return [thing(values[name]) for thing, name in ((LIST, "list_id"), (TASK, "task_id")) if values.get(name)]
+    return [
+        thing(values[name])
+        for thing, name in ((LIST, "list_id"), (TASK, "task_id"))
+        if values.get(name)
+    ]
 
 
 TARGET_ROW = Kind(
