@@ -45,6 +45,8 @@ class Locking(Protocol):
 
 def prepare_engine(engine: Engine, *, durable: bool) -> Locking:
     if engine.dialect.name != "sqlite":
+        # Visibility makes short queries look costly, and compiling one takes far longer than it.
+        event.listen(engine, "connect", lambda connection, _: connection.execute("SET jit = off"))
         return _PostgresLocking()
     locking = _SqliteLocking(f"{engine.url.database}.lock")
 

@@ -55,7 +55,7 @@ def test_progress_is_a_weighted_mean_capped_until_reached(team):
     def report(target, value):
         return agent.do("goal_target_set", goalId="growth", targetId=target, value=value)
 
-    assert report("Users", 200)["progressPct"] == 30  # (3 × ½) / 5
+    assert report("Users", 200)["progressPct"] == 30  # Half of 3, in 5.
     assert report("Cost", "20.0")["target"] | {"targetId": 0} == {
         "targetId": 0,
         "name": "Cost",

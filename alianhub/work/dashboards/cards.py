@@ -65,6 +65,7 @@ def draw(viewer: Actor, cards: list[Row], project_id: str | None) -> list[Drawn]
         else:
             days = days_of(card.period or kind.period, viewer.today)
             figures = kind.figures(Asking(viewer, project, *days))
+        name = None if card.kind == "agent_spend" else name
         subtitle = " · ".join(filter(None, (name, card.period and spell_period(card.period))))
         drawn.append(Drawn(card, kind.title, subtitle, figures))
     return drawn
