@@ -4,7 +4,7 @@ from sqlalchemy import and_, case, false, literal, or_
 
 from alianhub.access import visibility as sql
 from alianhub.access.things import Thing
-from alianhub.storage.accounts import users
+from alianhub.access.own import DESK
 from alianhub.storage.dashboards import dashboards
 from alianhub.storage.projects import projects
 
@@ -19,15 +19,6 @@ DASHBOARD_REACHED = and_(
     ),
 )
 
-# Where a new dashboard is made, so that only its owner sees it being proposed.
-DESK = Thing(
-    "desk",
-    users,
-    users,
-    users.c.id == sql.VIEWER,
-    literal("Your dashboards"),
-    path="/dashboards#{}",
-)
 DASHBOARD = Thing(
     "dashboard",
     dashboards,

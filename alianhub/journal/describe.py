@@ -59,7 +59,7 @@ class Wording:
         self.names = labels(viewer, [*also, *(ref for e in entries for ref in _mentions(e))])
         # A preview's new things are gone again, so their names come from the entries.
         self._drafts = {
-            entry.row_id: entry.values.get("title") or entry.values.get("name") or ""
+            entry.row_id: entry.values.get("title") or entry.values.get("name") or "(new)"
             for entry in entries
             if entry.old is None and self.shows(entry)
         }

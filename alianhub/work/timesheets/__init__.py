@@ -1,0 +1,1 @@
+"""Time over a week or longer: `entries`, the `weeks` that lock them, and `performance`."""
