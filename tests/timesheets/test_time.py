@@ -14,7 +14,6 @@ from alianhub.work.tasks.finding import find_task
 from alianhub.work.timesheets.entries import NewEntry, log_time
 from tests.support.browsing import sign_in, sound
 from tests.support.clients import field_value, words
-from tests.support.team import Team
 
 # In New York the clocks went forward on Sunday 8 March 2026, so that week had 167 hours.
 WEEK = "2026-03-02"
@@ -96,9 +95,8 @@ def test_an_agents_submission_waits_for_its_person_alone(team):
     assert (state["status"], state["sentBackBecause"], state["reviewerName"]) == ("rejected", "Friday is missing", "Sample Admin")
 
 
-def test_the_four_metrics_of_a_worked_example(team, start_server):
-    assert "performance_read" not in team.agent().tools()
-    team = Team(start_server(AGENT_PERFORMANCE_READ="on"))
+def test_the_four_metrics_of_a_worked_example(team, open_team):
+    assert "performance_read" not in open_team.agent().tools()
     owner, member = team.agent("owner"), team.agent()
 
     def at(day):
