@@ -25,6 +25,7 @@ conformance: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.side_by_side
 	$(BIN)/python -m benchmarks.sweep
+	$(BIN)/python -m benchmarks.rewind
 
 # After changing the dependencies in pyproject.toml. Needs uv.
 pins:

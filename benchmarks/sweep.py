@@ -54,7 +54,11 @@ def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str
     """For each case, the median over HTTP, and the statements of one more run in this process."""
     person, samples = workspace.demo["people"][role], Samples(workspace)
     token = workspace.token(role, "tasks:manage", "docs:manage", "chat:read")
-    own = {"database_url": None, "rate_limit_per_min": rig.ALLOWANCE}
+    own = {
+        "database_url": None,
+        "rate_limit_per_min": rig.ALLOWANCE,
+        "agent_performance_read": True,
+    }
     app = create_app(Settings(alianhub_data_dir=workspace.folder, **own))
     statements: list[str] = []
     app.extensions["alianhub"].database.link()[1].connection.set_trace_callback(statements.append)
@@ -80,7 +84,7 @@ def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, nargs="+", default=[1000, 100_000])
-    parser.add_argument("--role", default="member")
+    parser.add_argument("--role", default="owner")
     parser.add_argument("--only", default="", help="A pattern for the names to time.")
     options = parser.parse_args()
     for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}."):

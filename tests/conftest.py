@@ -25,9 +25,9 @@ UNLIMITED = {"RATE_LIMIT_PER_MIN": "0", "MCP_OAUTH_RATE_LIMIT_PER_MIN": "0"}
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """Two workers with default settings, shared by all tests. Each has its own workspace."""
-    folder = tmp_path_factory.mktemp("server")
-    with fresh_storage(folder) as storage, Server(folder, storage | UNLIMITED, 2) as running:
+    """Two workers that offer every tool, shared by all tests. Each has its own workspace."""
+    folder, given = tmp_path_factory.mktemp("server"), UNLIMITED | {"AGENT_PERFORMANCE_READ": "on"}
+    with fresh_storage(folder) as storage, Server(folder, storage | given, 2) as running:
         yield running
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from email import message_from_bytes, policy
 
 from aiosmtpd.controller import Controller
@@ -13,14 +12,7 @@ from alianhub.storage.types import now
 from tests.support.clients import Agent, Person
 from tests.support.server import ROOT, Server, free_port, fresh_storage
 from tests.support.team import Team
-
-
-def eventually(look):
-    deadline = time.monotonic() + 30
-    while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+from tests.support.waiting import eventually
 
 
 def test_demo_and_token_create(server):

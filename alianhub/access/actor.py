@@ -92,6 +92,10 @@ class Actor:
             "viewer_is_admin": int(self.is_admin),
             "viewer_sees_tasks": int(self.may(Permission.TASK_LIST)),
             "viewer_sees_docs": int(self.may(Permission.PROJECT_DETAILS)),
+            "viewer_is_guest": int(self.role == RoleKind.GUEST),
+            "viewer_reads_chat": int(
+                self.may(Permission.TASK_LIST) and self.holds(Scope.CHAT_READ)
+            ),
             "viewer_limited_by": connection.id if connection and connection.limited else None,
         }
 

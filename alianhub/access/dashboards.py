@@ -3,8 +3,8 @@
 from sqlalchemy import and_, case, false, literal, or_
 
 from alianhub.access import visibility as sql
-from alianhub.access.things import Thing
 from alianhub.access.own import DESK
+from alianhub.access.things import Thing
 from alianhub.storage.dashboards import dashboards
 from alianhub.storage.projects import projects
 

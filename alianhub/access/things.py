@@ -185,11 +185,6 @@ def labels(actor: Actor, refs: Iterable[Ref]) -> dict[Ref, str]:
     }
 
 
-def opens_all(actor: Actor, refs: Iterable[Ref]) -> bool:
-    wanted = set(refs)
-    return len(labels(actor, wanted)) == len(wanted)
-
-
 def locate(db: Transaction, ref: Ref) -> Whereabouts | None:
     row = db.one(THINGS[ref.kind].whereabouts_query, {"id": ref.id})
     if row is None:

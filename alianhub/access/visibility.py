@@ -31,11 +31,11 @@ VIEWER_WORKSPACE = bindparam("viewer_workspace", type_=SortKey)
 _LIMITED_BY = bindparam("viewer_limited_by", type_=SortKey)
 
 
-def _flag(name: str) -> Predicate:
+def flag(name: str) -> Predicate:
     return bindparam(name, type_=Integer) == literal_column("1")
 
 
-VIEWER_IS_ADMIN = _flag("viewer_is_admin")
+VIEWER_IS_ADMIN = flag("viewer_is_admin")
 VIEWER_IS_UNLIMITED = _LIMITED_BY.is_(None)
 
 
@@ -83,13 +83,13 @@ LIST_VISIBLE = and_(LIST_REACHED, projects.c.trashed_at.is_(None), lists.c.trash
 TASKS = tasks.join(lists, lists.c.id == tasks.c.list_id).join(
     projects, projects.c.id == tasks.c.project_id
 )
-TASK_REACHED = and_(_flag("viewer_sees_tasks"), LIST_REACHED)
-TASK_VISIBLE = and_(_flag("viewer_sees_tasks"), LIST_VISIBLE, tasks.c.trashed_at.is_(None))
+TASK_REACHED = and_(flag("viewer_sees_tasks"), LIST_REACHED)
+TASK_VISIBLE = and_(flag("viewer_sees_tasks"), LIST_VISIBLE, tasks.c.trashed_at.is_(None))
 TASK_KEY = projects.c.key + literal_column("'-'", Text) + cast(tasks.c.number, Text)
 
 PAGES = pages.outerjoin(projects, projects.c.id == pages.c.project_id)
 PAGE_REACHED = and_(
-    _flag("viewer_sees_docs"),
+    flag("viewer_sees_docs"),
     pages.c.workspace_id == VIEWER_WORKSPACE,
     or_(pages.c.private == false(), pages.c.author_id == VIEWER),
     or_(and_(pages.c.project_id.is_(None), VIEWER_IS_UNLIMITED), PROJECT_REACHED),

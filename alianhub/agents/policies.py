@@ -64,7 +64,9 @@ def rate_as(rating: Rating) -> None:
 def case_of(actor: Actor, rating: Rating, change: Change) -> Case:
     """Judged by what the change wrote, so call this before it is rolled back."""
     connection = connection_of(actor)
-    effects = (e.kind.effects(actor.db, e.old, e.new) for e in change.entries if e.new is not None)
+    effects = (
+        e.kind.effects(actor.db, e.old, {"id": e.row_id, **e.new}) for e in change.entries if e.new
+    )
     rows = actor.all(_POLICIES, ids=touched_projects(change))
     return Case(
         rating=change.rating or rating,

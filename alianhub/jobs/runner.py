@@ -54,6 +54,7 @@ class Runner:
                 if not scheduled:
                     self._schedule_repeating()
                     scheduled = True
+                self._install.scratch.store_counts()
                 self.run_due()
             except Exception:
                 log.exception("The job runner cannot reach the outbox")

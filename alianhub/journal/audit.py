@@ -21,7 +21,7 @@ from alianhub.storage.query import Query, Row, one_of
 NEWEST = 2**62
 
 _approvers = users.alias("approvers")
-_CHANGES = (
+CHANGES = (
     select(changes, users.c.name.label("person"), _approvers.c.name.label("approver"))
     .select_from(
         changes.join(users, users.c.id == changes.c.user_id).outerjoin(
@@ -37,7 +37,7 @@ _ENTRIES = Query(
     .order_by(entries.c.seq, entries.c.position)
 )
 _HISTORY = Query(
-    _CHANGES.where(
+    CHANGES.where(
         changes.c.id.in_(
             select(entries.c.change_id)
             .where(
@@ -52,7 +52,7 @@ _HISTORY = Query(
     ).order_by(changes.c.seq.desc())
 )
 
-READABLE = _CHANGES.where(or_(changes.c.private_to.is_(None), changes.c.private_to == VIEWER))
+READABLE = CHANGES.where(or_(changes.c.private_to.is_(None), changes.c.private_to == VIEWER))
 
 
 def opens_subject() -> Predicate:
@@ -134,6 +134,3 @@ def lines_of(viewer: Actor, rows: Sequence[Row], only: Ref | None = None) -> lis
         )
 
     return [line(row, subject) for row, subject in zip(rows, subjects, strict=True)]
-
-
-_lines = lines_of

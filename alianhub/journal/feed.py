@@ -9,7 +9,7 @@ from sqlalchemy import BigInteger, Select, bindparam, exists, or_, select
 from alianhub.access.actor import Actor
 from alianhub.access.things import Ref, opens
 from alianhub.access.visibility import VIEWER, VIEWER_WORKSPACE
-from alianhub.journal.audit import _CHANGES, NEWEST, AuditLine, _lines
+from alianhub.journal.audit import CHANGES, NEWEST, AuditLine, lines_of
 from alianhub.journal.describe import Item
 from alianhub.storage.journal import changes, entries
 from alianhub.storage.query import Query, one_of
@@ -30,7 +30,7 @@ def _after() -> Select[Any]:
         _NOT_ANOTHERS_SECRET,
         opens(entries.c.subject_kind, entries.c.subject_id),
     )
-    oldest_first = _CHANGES.where(changes.c.seq > _seq, shows_something).order_by(changes.c.seq)
+    oldest_first = CHANGES.where(changes.c.seq > _seq, shows_something).order_by(changes.c.seq)
     return oldest_first.limit(bindparam("limit"))
 
 
@@ -43,7 +43,7 @@ _LAST_BEFORE = Query(
 )
 _made = changes.alias("made")
 _BY_AGENTS = Query(
-    _CHANGES.where(
+    CHANGES.where(
         changes.c.id.in_(
             select(entries.c.change_id)
             .join(_made, _made.c.id == entries.c.change_id)
@@ -78,7 +78,7 @@ def changes_after(
 ) -> list[AuditLine]:
     """Changes to those kinds of thing, oldest first."""
     rows = viewer.all(_AFTER, seq=seq, kinds=kinds, project_id=project_id, limit=limit)
-    return _lines(viewer, rows)
+    return lines_of(viewer, rows)
 
 
 def agents_history(
@@ -86,7 +86,7 @@ def agents_history(
 ) -> list[AuditLine]:
     """`audit.history`, narrowed to what agents did."""
     rows = viewer.all(_BY_AGENTS, subject_id=subject.id, seq=before, limit=limit)
-    return _lines(viewer, rows, only=subject)
+    return lines_of(viewer, rows, only=subject)
 
 
 def columns_written_since(viewer: Actor, subject: Ref, version: int) -> set[str]:

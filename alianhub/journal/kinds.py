@@ -73,7 +73,7 @@ class Kind:
     check: Callable[[Actor, Values, Values], None] = lambda _actor, _row, _replaced: None
     # Raises a Problem if this person may not undo or approve the entry, whatever their role.
     guard: Callable[[Actor, "Entry"], None] = lambda _actor, _entry: None
-    # From the old values (None for an insert) and the new ones.
+    # From the old values (None for an insert) and the new ones, which include the id.
     effects: Callable[[Transaction, Values | None, Values], set[Effect]] = lambda *_: set()
     # Other things that a row reaches into. Their projects have a say in an agent's write.
     also_touches: Callable[[Values], Sequence[Ref]] = lambda _values: ()

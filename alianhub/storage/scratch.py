@@ -6,6 +6,7 @@ It never takes the write lock: it is a second SQLite file, or unlogged tables on
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -54,6 +55,7 @@ def _table(name: str, keys: tuple[str, ...], numbers: tuple[str, ...], *more: Co
 
 _counters = _table("counters", ("name",), ("used", "ends"))
 _seen = _table("seen", ("name",), ("at",))
+_calls = _table("calls", ("name", "month"), ("calls",))
 _stamps = _table("stamps", ("reader", "thing"), ("version", "at"))
 # One row for a whole page of results: a row for each task would cost more than the search.
 _listings = _table("listings", ("reader", "digest"), ("version", "at"), Column("things", Text))
@@ -62,6 +64,11 @@ _visits = _table("visits", ("visitor", "place"), ("at",))
 _reader = bindparam("reader", type_=Text)
 _FORGET_COUNT = Query(delete(_counters).where(_counters.c.name == bindparam("name")))
 _LAST_SEEN = Query(select(_seen).where(one_of(_seen.c.name, "names")))
+_CALLS = Query(
+    select(_calls.c.name, _calls.c.calls).where(
+        one_of(_calls.c.name, "names"), _calls.c.month == bindparam("month")
+    )
+)
 _STAMP = Query(
     select(_stamps.c.version).where(
         _stamps.c.reader == _reader, _stamps.c.thing == bindparam("thing")
@@ -104,6 +111,10 @@ def _milliseconds() -> int:
     return time.time_ns() // 1_000_000
 
 
+def _month() -> str:
+    return f"{datetime.now(UTC):%Y-%m}"
+
+
 class Scratch:
     def __init__(self, settings: Settings) -> None:
         url = database_url(settings)
@@ -113,6 +124,7 @@ class Scratch:
         self._guard = threading.Lock()
         self._leases: dict[str, tuple[int, int]] = {}
         self._seen_here: dict[str, int] = {}
+        self._uncounted: Counter[str] = Counter()
         self._build_upserts()
 
     def _build_upserts(self) -> None:
@@ -138,6 +150,11 @@ class Scratch:
                     "ends": case((over, new.excluded.ends), else_=_counters.c.ends),
                 },
             ).returning(_counters.c.used, _counters.c.ends)
+        )
+        new = insert(_calls)
+        more = {"calls": _calls.c.calls + new.excluded.calls}
+        self._add_calls = Query(
+            new.on_conflict_do_update(index_elements=["name", "month"], set_=more)
         )
         self._see = move_forward(_seen, "at")
         self._visit = move_forward(_visits, "at")
@@ -190,13 +207,25 @@ class Scratch:
         self._send(_FORGET_COUNT, name=name)
 
     def see(self, name: str) -> None:
-        """Note that something is in use now, to within half a minute."""
+        """Note that something is in use now, to within half a minute, and count the use."""
+        with self._guard:
+            self._uncounted[name] += 1
         now = _milliseconds()
         if now - self._seen_here.get(name, 0) > _SEEN_EVERY_SECONDS * 1000:
             if len(self._seen_here) > _REMEMBERED_KEYS:
                 self._seen_here.clear()
             self._seen_here[name] = now
             self._send(self._see, name=name, at=now)
+
+    def store_counts(self) -> None:
+        """Share this worker's counts. The job runner does it, so that no call waits for it."""
+        with self._guard:
+            counts, self._uncounted = self._uncounted, Counter()
+        for name, calls in counts.items():
+            self._send(self._add_calls, name=name, month=_month(), calls=calls)
+
+    def calls_this_month(self, names: Iterable[str]) -> dict[str, int]:
+        return dict(self._send(_CALLS, names=names, month=_month()))
 
     def last_seen(self, names: Iterable[str]) -> dict[str, datetime]:
         rows = self._send(_LAST_SEEN, names=names)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger, Index
+from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from alianhub.storage.base import CLUSTERED, CreatedAt, Id, Model, Strings, refers_to, table_of
@@ -15,8 +15,6 @@ class Workspace(Model):
 
     id: Mapped[Id]
     name: Mapped[str]
-    # The sequence number of the newest change.
-    head: Mapped[int] = mapped_column(BigInteger, default=0)
     # Days of the week, from 0 for Sunday.
     working_days: Mapped[list[int]] = mapped_column(Json, default=lambda: [1, 2, 3, 4, 5])
     agents_paused: Mapped[bool] = mapped_column(default=False)

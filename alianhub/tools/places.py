@@ -25,6 +25,8 @@ _PLAIN_SCREENS = {
     "everything": "/everything",
     "projects": "/projects",
     "inbox": "/ai/inbox",
+    "goals": "/goals",
+    "docs": "/docs",
 }
 # For a screen: the argument that it needs, then any others that it takes.
 _ARGUMENTS = {
@@ -36,7 +38,9 @@ _ARGUMENTS = {
 
 
 class ScreenArguments(Input):
-    screen: Literal["task", "project", "list", "doc", "home", "everything", "projects", "inbox"]
+    screen: Literal[
+        "task", "project", "list", "doc", "home", "everything", "projects", "inbox", "goals", "docs"
+    ]
     task_id: Name | None = None
     project_id: Name | None = None
     sprint_id: Name | None = None

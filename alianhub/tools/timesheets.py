@@ -60,7 +60,9 @@ def timesheet_read(actor: Actor, args: ReadArguments) -> TimeEntries:
     project_id = find_project(actor, args.project_id).id if args.project_id else None
 
     def fetch(before: list[str] | None, limit: int) -> list[Row]:
-        return entries.read_entries(actor, person, (args.first, args.last), project_id, before, limit)
+        return entries.read_entries(
+            actor, person, (args.first, args.last), project_id, before, limit
+        )
 
     rows, more = page(actor, args, fetch, lambda entry: (entry.started_at, entry.id))
     shown: list[TimeEntry] = [
@@ -116,7 +118,11 @@ class WeekState(TypedDict):
 
 
 def _state(actor: Actor, week: weeks.Week) -> WeekState:
-    state: WeekState = {"periodStart": week.monday, "periodEnd": week.days[-1], "status": week.status}
+    state: WeekState = {
+        "periodStart": week.monday,
+        "periodEnd": week.days[-1],
+        "status": week.status,
+    }
     if sheet := week.sheet:
         state["totalMinutes"], state["entryCount"] = sheet.total_minutes, sheet.entry_count
         state["submittedAt"], state["note"] = actor.local(sheet.submitted_at), sheet.note
@@ -158,12 +164,20 @@ class PerformanceArguments(Input):
     last: Day = Field(alias="to")
     project_id: Name | None = None
     project_ids: Annotated[list[Name], Field(max_length=MAX_PROJECTS)] | None = None
-    metrics: Annotated[list[Literal["time", "variance", "velocity", "flow"]], Field(max_length=4)] | None = None
+    metrics: (
+        Annotated[list[Literal["time", "variance", "velocity", "flow"]], Field(max_length=4)] | None
+    ) = None
 
 
 Performance = TypedDict(
     "Performance",
-    {"from": date, "to": date, "metrics": list[str], "units": dict[str, str], "projects": list[dict[str, Any]]},
+    {
+        "from": date,
+        "to": date,
+        "metrics": list[str],
+        "units": dict[str, str],
+        "projects": list[dict[str, Any]],
+    },
 )
 
 
@@ -177,7 +191,9 @@ Performance = TypedDict(
 def performance_read(actor: Actor, args: PerformanceArguments) -> Performance:
     actor.require(Permission.PROJECT_DETAILS)
     if not 0 <= (args.last - args.first).days < performance.MAX_DAYS:
-        raise Invalid(f"from and to must be in order, and span at most {performance.MAX_DAYS} days.")
+        raise Invalid(
+            f"from and to must be in order, and span at most {performance.MAX_DAYS} days."
+        )
     named = filter(None, (args.project_id, *(args.project_ids or ())))
     projects = {project.id: project for project in (find_project(actor, text) for text in named)}
     if not 0 < len(projects) <= MAX_PROJECTS:
@@ -187,10 +203,18 @@ def performance_read(actor: Actor, args: PerformanceArguments) -> Performance:
         "from": args.first,
         "to": args.last,
         "metrics": metrics,
-        "units": {"time": "minutes", "variance": "minutes", "velocity": "story points", "flow": "tasks"},
+        "units": {
+            "time": "minutes",
+            "variance": "minutes",
+            "velocity": "story points",
+            "flow": "tasks",
+        },
         "projects": [
             {"projectId": project.id, "name": project.name}
-            | {name: performance.METRICS[name](Asking(actor, project.id, args.first, args.last)) for name in metrics}
+            | {
+                name: performance.METRICS[name](Asking(actor, project.id, args.first, args.last))
+                for name in metrics
+            }
             for project in projects.values()
         ],
     }

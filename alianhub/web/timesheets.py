@@ -43,7 +43,9 @@ def index(actor: Actor) -> str:
     week = _shown_week(actor)
     by_task: dict[str | None, list[int]] = {}
     for entry in week.entries:
-        by_task.setdefault(entry.task_name, [0] * 7)[week.day_of(entry).weekday()] += entry.minutes or 0
+        by_task.setdefault(entry.task_name, [0] * 7)[week.day_of(entry).weekday()] += (
+            entry.minutes or 0
+        )
     own = week.person.user_id == actor.user_id
     return render_template(
         "timesheets/index.html",
@@ -55,7 +57,9 @@ def index(actor: Actor) -> str:
         may_review=weeks.may_review(actor, week.person.user_id),
         to_review=weeks.sheets_to_review(actor),
         people=list_people(actor) if actor.is_admin else [],
-        suggested=next_tasks(actor, None, "", 20) if own and actor.may(Permission.TASK_LIST) else [],
+        suggested=next_tasks(actor, None, "", 20)
+        if own and actor.may(Permission.TASK_LIST)
+        else [],
     )
 
 

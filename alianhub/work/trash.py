@@ -5,21 +5,28 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, and_, bindparam, exists, select, tuple_
+from sqlalchemy import Select, and_, bindparam, exists, false, select, true, tuple_
 
 from alianhub import journal
 from alianhub.access.actor import Actor
+from alianhub.access.chat import CHANNEL
+from alianhub.access.dashboards import DASHBOARD
+from alianhub.access.goals import GOAL
 from alianhub.access.permissions import Permission
 from alianhub.access.things import LIST, PAGE, PROJECT, TASK, Thing
 from alianhub.access.visibility import VIEWER_WORKSPACE, Predicate
 from alianhub.errors import NotFound
 from alianhub.journal import Kind
+from alianhub.journal.change import open_change
 from alianhub.storage.projects import lists, projects
 from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import AFTER_ALL_IDS, Moment, SortKey
+from alianhub.work.chat.rooms import CHANNEL_ROW
+from alianhub.work.dashboards.editing import DASHBOARD_ROW
 from alianhub.work.docs import PAGE_ROW
 from alianhub.work.folders import folders_of
+from alianhub.work.goals.changing import GOAL_ROW
 from alianhub.work.lists import LIST_ROW, find_list, permission_to_keep, require_no_other_sprint
 from alianhub.work.projects import PROJECT_ROW
 from alianhub.work.tasks.finding import family_of
@@ -69,6 +76,14 @@ def _plainly(kind: Kind) -> Callable[[Actor, Row], None]:
     return restore
 
 
+def _by_its_keeper(kind: Kind) -> Callable[[Actor, Row], None]:
+    def restore(actor: Actor, found: Row) -> None:
+        journal.update(kind, found.id, trashed_at=None)
+        kind.guard(actor, open_change().entries[-1])
+
+    return restore
+
+
 class _Bin(NamedTuple):
     thing: Thing
     # What it lies in is not in the trash itself, so restoring it brings it back into sight.
@@ -92,6 +107,9 @@ _BINS = {
     "lists": _Bin(LIST, _PROJECT_LIVES, _restore_list),
     "docs": _Bin(PAGE, _PROJECT_LIVES, _plainly(PAGE_ROW)),
     "projects": _Bin(PROJECT, ~_PROJECT_LIVES, _plainly(PROJECT_ROW)),
+    "channels": _Bin(CHANNEL, _PROJECT_LIVES, _by_its_keeper(CHANNEL_ROW)),
+    "goals": _Bin(GOAL, true(), _by_its_keeper(GOAL_ROW)),
+    "dashboards": _Bin(DASHBOARD, true(), _by_its_keeper(DASHBOARD_ROW)),
 }
 BINS = tuple(_BINS)
 
@@ -115,7 +133,7 @@ def restore(actor: Actor, name: str, thing_id: str) -> Row:
 @cache
 def _queries(name: str) -> tuple[Query, Query]:
     thing, reachable, _ = _BINS[name]
-    columns = thing.table.c
+    columns, in_a_project = thing.table.c, thing.source.is_derived_from(projects)
     rows: Select[Any] = (
         select(
             columns.id,
@@ -124,7 +142,7 @@ def _queries(name: str) -> tuple[Query, Query]:
             projects.c.name.label("project_name"),
             projects.c.overrides,
         )
-        .select_from(thing.source)
+        .select_from(thing.source if in_a_project else thing.source.outerjoin(projects, false()))
         .where(columns.trashed_at.is_not(None), thing.reached, reachable)
     )
     before = (bindparam("before_at", type_=Moment), bindparam("before_id", type_=SortKey))

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass, field, fields
 
+from alianhub.work.chat.messages import Saying, post_message
+from alianhub.work.chat.rooms import channel_of_list, find_room
 from alianhub.work.comments import add_comment
+from alianhub.work.dashboards.editing import DashboardDetails, create_dashboard
 from alianhub.work.docs import NewDoc, create_doc
 from alianhub.work.folders import FolderDetails, create_folder
+from alianhub.work.goals.changing import GoalDetails, create_goal
+from alianhub.work.goals.targets import TargetDetails, add_target
 from alianhub.work.lists import find_list
 from alianhub.work.sprints import start_sprint
 from alianhub.work.tags import NewTag, create_tag
@@ -30,6 +35,10 @@ class Scene:
     folder: str = MISSING_ID
     tag: str = MISSING_ID
     doc: str = MISSING_ID
+    channel: str = MISSING_ID
+    message: str = MISSING_ID
+    goal: str = MISSING_ID
+    dashboard: str = MISSING_ID
     proposal: str = MISSING_ID
     # The names, above, of those things that the caller cannot open.
     hidden: set = field(default_factory=set)
@@ -53,6 +62,12 @@ def build_scene(team, project, list_id, by):
         doc = create_doc(
             actor, find_task(actor, task.id), NewDoc(title="Secret doc", private=private)
         )
+        channel = channel_of_list(actor, find_list(actor, task.list_id))
+        message = post_message(actor, find_room(actor, channel), Saying(text="Secret message"))
+        goal = create_goal(actor, GoalDetails(name="Secret goal"))
+        add_target(actor, goal, TargetDetails(name="Work", kind="tasks"))
+        add_target(actor, goal, TargetDetails(name="Users", target=10))
+        dashboard = create_dashboard(actor, DashboardDetails(name="Secret dashboard"))
     agent = team.agent(by)
     remark = agent.do("task_comment", taskId=task.id, body="An agent's secret")
     filed = agent.call("task_status_set", taskId=other.id, status="Done")
@@ -70,6 +85,10 @@ def build_scene(team, project, list_id, by):
         folder=folder,
         tag=tag,
         doc=doc,
+        channel=channel,
+        message=message,
+        goal=goal.id,
+        dashboard=dashboard.id,
         proposal=filed["proposalId"],
     )
 

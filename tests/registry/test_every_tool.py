@@ -8,6 +8,7 @@ import pytest
 from pydantic import TypeAdapter
 
 import tests.registry.examples  # noqa: F401
+from alianhub.storage.journal import changes
 from alianhub.storage.proposals import proposals
 from alianhub.tools.registry import TOOLS
 from tests.registry.scene import EXAMPLES, Scene, build_scene, without_hidden
@@ -87,7 +88,8 @@ def test_a_read_changes_nothing_and_a_write_is_undone_whole(team, example):
         if answer.get("pending"):
             assert owner.approve(answer["proposalId"]).status_code == 200
             [proposal] = team.rows(proposals, id=answer["proposalId"])
-            return {"auditId": proposal.change_id, "undoable": True}
+            [change] = team.rows(changes, id=proposal.change_id)
+            return {"auditId": change.id, "undoable": change.undoable}
         return answer
 
     for tool, arguments in example.before(scene):
@@ -100,6 +102,10 @@ def test_a_read_changes_nothing_and_a_write_is_undone_whole(team, example):
         assert snapshot(team) != before
         page = owner.undo(answer["auditId"])
         assert page.status_code == 200 and "Undone." in page.text
+    elif answer["auditId"]:
+        # Only a tool that is rated as hard to take back may make a change that cannot be undone.
+        assert tool.rating.drastic and owner.undo(answer["auditId"]).status_code == 403
+        return
     assert snapshot(team) == before
 
 

@@ -11,7 +11,7 @@ from alianhub.storage.query import Query
 from tests.support.team import ROLES
 
 # These move with every change, and an undo is one.
-_BOOKKEEPING = {"version", "updated_at", "last_task_number", "head"}
+_BOOKKEEPING = {"version", "updated_at", "last_task_number"}
 
 
 def snapshot(team):

@@ -33,22 +33,40 @@ def test_days_and_weeks_across_zones_and_a_clock_change(team):
     in_zone(team, "America/New_York")
     in_zone(team, "Asia/Kolkata", "owner")
     agent, task = team.agent(), team.task()
-    for minutes, day, start in ((1, "03-01", "23:59"), (2, "03-02", "00:00"), (4, "03-08", "23:30"), (8, "03-09", "00:00")):
-        agent.do("timelog_create", taskId=task.id, minutes=minutes, date=f"2026-{day}", startTime=start)
+    for minutes, day, start in (
+        (1, "03-01", "23:59"),
+        (2, "03-02", "00:00"),
+        (4, "03-08", "23:30"),
+        (8, "03-09", "00:00"),
+    ):
+        agent.do(
+            "timelog_create", taskId=task.id, minutes=minutes, date=f"2026-{day}", startTime=start
+        )
     week = {"from": WEEK, "to": "2026-03-08"}
     own = agent.call("timesheet_read", **week)["entries"]
-    assert [e["startedAt"] for e in own] == ["2026-03-08T23:30:00-04:00", "2026-03-02T00:00:00-05:00"]
+    assert [e["startedAt"] for e in own] == [
+        "2026-03-08T23:30:00-04:00",
+        "2026-03-02T00:00:00-05:00",
+    ]
     theirs = team.agent("owner").call("timesheet_read", userId="Sample Member", **week)["entries"]
     assert [e["minutes"] for e in theirs] == [2, 1]
     assert agent.fails("timesheet_read", userId="Sample Owner")["refused"]
     first = agent.call("timesheet_read", limit=3)
-    assert [e["minutes"] for e in agent.call("timesheet_read", cursor=first["nextCursor"])["entries"]] == [1]
+    assert [
+        e["minutes"] for e in agent.call("timesheet_read", cursor=first["nextCursor"])["entries"]
+    ] == [1]
     team.person("member").submit("/time/submit?week=2026-03-08")
     state = agent.call("timesheet_week", weekOf="2026-03-04")
-    assert (state["periodStart"], state["periodEnd"], state["totalMinutes"]) == (WEEK, "2026-03-08", 6)
+    assert (state["periodStart"], state["periodEnd"], state["totalMinutes"]) == (
+        WEEK,
+        "2026-03-08",
+        6,
+    )
 
 
-@pytest.mark.parametrize(("now_is", "starts"), [("15:00", "09:00"), ("08:30", "07:30"), ("00:20", "00:00")])
+@pytest.mark.parametrize(
+    ("now_is", "starts"), [("15:00", "09:00"), ("08:30", "07:30"), ("00:20", "00:00")]
+)
 def test_where_an_entry_starts_without_a_time(team, now_is, starts):
     in_zone(team, "Asia/Kolkata")
     zone, task = ZoneInfo("Asia/Kolkata"), team.task()
@@ -58,7 +76,9 @@ def test_where_an_entry_starts_without_a_time(team, now_is, starts):
     [entry] = team.rows(time_entries, task_id=task.id)
     assert f"{entry.started_at.astimezone(zone):%F %R}" == f"{WEEK} {starts}"
     future = {"minutes": 5, "date": str(now().date() + timedelta(2))}
-    assert "later than now" in team.agent().fails("timelog_create", taskId=task.id, **future)["error"]
+    assert (
+        "later than now" in team.agent().fails("timelog_create", taskId=task.id, **future)["error"]
+    )
 
 
 def test_an_approved_week_is_locked_against_everyone_until_it_is_reopened(team):
@@ -72,7 +92,10 @@ def test_an_approved_week_is_locked_against_everyone_until_it_is_reopened(team):
 
     in_zone(team, "America/Bogota")  # Here the entry would fall in the week before.
     assert "approved" in agent.fails("timelog_create", **logging)["reason"]
-    assert member.post(f"/time/entries/{logged['result']['timesheetId']}", remove="1").status_code == 403
+    assert (
+        member.post(f"/time/entries/{logged['result']['timesheetId']}", remove="1").status_code
+        == 403
+    )
     assert "approved" in words(team.person().undo(logged["auditId"]))
     assert "approved" in agent.fails("change_undo", auditId=logged["auditId"])["error"]
     review(team, "reopened")
@@ -92,7 +115,11 @@ def test_an_agents_submission_waits_for_its_person_alone(team):
         assert "already submitted" in agent.fails("timesheet_week_submit", weekOf=WEEK)["error"]
         review(team, "rejected", because="Friday is missing")
     state = agent.call("timesheet_week", weekOf=WEEK)
-    assert (state["status"], state["sentBackBecause"], state["reviewerName"]) == ("rejected", "Friday is missing", "Sample Admin")
+    assert (state["status"], state["sentBackBecause"], state["reviewerName"]) == (
+        "rejected",
+        "Friday is missing",
+        "Sample Admin",
+    )
 
 
 def test_the_four_metrics_of_a_worked_example(team, open_team):
@@ -111,15 +138,30 @@ def test_the_four_metrics_of_a_worked_example(team, open_team):
         (member, d, 10, 4, True),
         (owner, c, 999, 5, True),  # After it.
     ):
-        agent.do("timelog_create", taskId=task.id, minutes=minutes, date=f"2026-03-0{day}", billable=billable)
+        agent.do(
+            "timelog_create",
+            taskId=task.id,
+            minutes=minutes,
+            date=f"2026-03-0{day}",
+            billable=billable,
+        )
     for task, day in ((a, 1), (b, 1), (c, 3), (d, 5)):
         team.force(tasks, {"id": task.id}, created_at=at(day))
     team.person().submit("/projects/WEB/agents", agentsDone="yes")
-    for task, status, day in ((a, "In Progress", 2), (a, "Done", 4), (b, "In Review", 3), (b, "Done", 6)):
+    for task, status, day in (
+        (a, "In Progress", 2),
+        (a, "Done", 4),
+        (b, "In Review", 3),
+        (b, "Done", 6),
+    ):
         audit_id = owner.call("task_status_set", taskId=task.id, status=status)["auditId"]
         team.force(changes, {"id": audit_id}, at=at(day))
     for day, committed, completed in ((1, 10, 4), (2, 10, 8), (4, 12, 9)):
-        closed = {"committed_points": committed, "completed_points": completed, "completed_at": at(day)}
+        closed = {
+            "committed_points": committed,
+            "completed_points": completed,
+            "completed_at": at(day),
+        }
         team.force(lists, {"id": team.list(f"S{day}", kind="sprint")}, **closed)
 
     asked = {"projectId": "WEB", "from": WEEK, "to": "2026-03-04"}
@@ -127,13 +169,22 @@ def test_the_four_metrics_of_a_worked_example(team, open_team):
     assert [*found["time"].values()] == [275, 170, 105, "everyone"]
     # 150, 105 and 60 minutes against estimates of 100, 100 and 200.
     assert [*found["variance"].values()] == [4, 400, 315, -85, -21.2, 1, 1, 1, 1]
-    assert [(s["name"], s["rollingAvg"]) for s in found["velocity"]["sprints"]] == [("S2", 6), ("S4", 7)]
-    assert [[*day.values()][1:] for day in found["flow"]["days"]] == [[1, 1, 0, 0], [1, 2, 0, 0], [1, 1, 0, 1]]
+    assert [(s["name"], s["rollingAvg"]) for s in found["velocity"]["sprints"]] == [
+        ("S2", 6),
+        ("S4", 7),
+    ]
+    assert [[*day.values()][1:] for day in found["flow"]["days"]] == [
+        [1, 1, 0, 0],
+        [1, 2, 0, 0],
+        [1, 1, 0, 1],
+    ]
     [own] = member.call("performance_read", metrics=["time"], **asked)["projects"]
     assert (own["time"]["totalMinutes"], own["time"]["whose"], "flow" in own) == (115, "own", False)
     assert "120" in owner.fails("performance_read", **asked | {"to": "2026-06-30"})["error"]
     hidden = asked | {"projectId": team.project("OPS", private=True).id}
-    assert member.fails("performance_read", **hidden) == member.fails("performance_read", **asked | {"projectId": "0" * 24})
+    assert member.fails("performance_read", **hidden) == member.fails(
+        "performance_read", **asked | {"projectId": "0" * 24}
+    )
 
 
 def test_a_week_in_a_browser(team, tab):

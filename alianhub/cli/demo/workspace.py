@@ -13,6 +13,7 @@ from alianhub.access.permissions import RoleKind
 from alianhub.cli.demo.agent import act_as_agent
 from alianhub.cli.demo.backlog import add_backlog
 from alianhub.cli.demo.planning import PLANNED_TASKS, add_planning
+from alianhub.cli.demo.team import add_team_life
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
 from alianhub.storage.query import Row
@@ -140,4 +141,5 @@ def _add_showcase(owner: Actor, member: Actor, project: Row) -> None:
         start_timer(member, task)
         stop_timer(member, task, "Planning")
     add_planning(owner, member, project, task)
+    add_team_life(owner, member, project, task)
     act_as_agent(member, task)

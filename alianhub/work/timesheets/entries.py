@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import and_, bindparam, case, or_, select, tuple_
+from sqlalchemy import bindparam, case, or_, select, tuple_
 
 from alianhub import journal
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
-from alianhub.errors import Invalid, NotFound, Refused
+from alianhub.errors import Invalid, NotFound
 from alianhub.storage.projects import projects
 from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
@@ -64,7 +64,9 @@ class EntryDetails(Input):
 
 class NewEntry(EntryDetails):
     date: OptionalDay = None
-    start_time: Annotated[Annotated[str, Field(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$")] | None, BlankIsNull] = None
+    start_time: Annotated[
+        Annotated[str, Field(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$")] | None, BlankIsNull
+    ] = None
 
 
 def day_begins(actor: Actor, day: date) -> datetime:
@@ -86,14 +88,21 @@ def entries_between(actor: Actor, user_id: str, since: datetime, until: datetime
 
 
 def read_entries(
-    actor: Actor, person: Actor, days: tuple[date | None, date | None], project_id: str | None, before: Sequence[str] | None, limit: int
+    actor: Actor,
+    person: Actor,
+    days: tuple[date | None, date | None],
+    project_id: str | None,
+    before: Sequence[str] | None,
+    limit: int,
 ) -> list[Row]:
     """On tasks that the actor can open, newest first. `before` is a row's start and id."""
     first, last = days[0] or date(1900, 1, 2), days[1] or date(2999, 12, 31)
     if first > last:
         raise Invalid("from is after to.")
     since, until = day_begins(actor, first), day_begins(actor, last + timedelta(1))
-    at, entry_id = (datetime.fromisoformat(before[0]), before[1]) if before else (until, AFTER_ALL_IDS)
+    at, entry_id = (
+        (datetime.fromisoformat(before[0]), before[1]) if before else (until, AFTER_ALL_IDS)
+    )
     wanted = {"user_id": person.user_id, "project_id": project_id, "since": since, "until": until}
     return actor.all(_PAGE, **wanted, at=at, id=entry_id, limit=limit)
 
@@ -107,7 +116,9 @@ def log_time(actor: Actor, task: Row, new: NewEntry) -> str:
     started_at = _start_of(actor, new)
     require_unlocked(actor, actor.user_id, started_at)
     said = {"minutes": new.minutes, "description": new.description or "", "billable": new.billable}
-    return journal.insert(TIME_ROW, task_id=task.id, user_id=actor.user_id, started_at=started_at, **said)
+    return journal.insert(
+        TIME_ROW, task_id=task.id, user_id=actor.user_id, started_at=started_at, **said
+    )
 
 
 def change_entry(actor: Actor, entry_id: str, details: EntryDetails) -> None:

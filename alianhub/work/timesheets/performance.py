@@ -25,7 +25,10 @@ _STAGES = ("open", "inprogress", "onhold", "close")
 _HOLDING_WORDS = ("hold", "blocked", "paused", "waiting")
 
 _IN_PROJECT = (sql.TASK_VISIBLE, tasks.c.project_id == bindparam("project_id"))
-_minutes, _in_range = func.sum(time_entries.c.minutes), time_entries.c.started_at >= bindparam("since")
+_minutes, _in_range = (
+    func.sum(time_entries.c.minutes),
+    time_entries.c.started_at >= bindparam("since"),
+)
 _LOGGED = Query(
     select(
         tasks.c.estimate_minutes.label("estimate"),
@@ -50,7 +53,11 @@ _TASKS = Query(
 )
 _STATUS_CHANGES = Query(
     select(entries.c.row_id, entries.c.old, changes.c.at)
-    .select_from(sql.TASKS.join(entries, entries.c.subject_id == tasks.c.id).join(changes, changes.c.id == entries.c.change_id))
+    .select_from(
+        sql.TASKS.join(entries, entries.c.subject_id == tasks.c.id).join(
+            changes, changes.c.id == entries.c.change_id
+        )
+    )
     .where(
         *_IN_PROJECT,
         tasks.c.updated_at >= bindparam("since"),
@@ -79,7 +86,11 @@ def variance(asking: Asking) -> dict[str, Any]:
     rows = asking.rows(_LOGGED)
     judged = [row for row in rows if row.estimate]
     estimated, actual = sum(row.estimate for row in judged), sum(row.so_far for row in judged)
-    off = [row.so_far - row.estimate for row in judged if abs(row.so_far - row.estimate) > ON_TRACK * row.estimate]
+    off = [
+        row.so_far - row.estimate
+        for row in judged
+        if abs(row.so_far - row.estimate) > ON_TRACK * row.estimate
+    ]
     return {
         "tasks": len(rows),
         "totalEstimated": estimated,

@@ -35,12 +35,22 @@ IN_REVIEW = ("submitted", "reopened")
 _reviewers = users.alias("reviewers")
 _SHEETS = (
     select(timesheets, users.c.name.label("person"), _reviewers.c.name.label("reviewer"))
-    .select_from(TIMESHEET.source.outerjoin(_reviewers, _reviewers.c.id == timesheets.c.reviewer_id))
+    .select_from(
+        TIMESHEET.source.outerjoin(_reviewers, _reviewers.c.id == timesheets.c.reviewer_id)
+    )
     .where(TIMESHEET.reached)
 )
 _BY_ID = Query(_SHEETS.where(timesheets.c.id == bindparam("id")))
-_OF_WEEK = Query(_SHEETS.where(timesheets.c.user_id == bindparam("user_id"), timesheets.c.monday == bindparam("monday")))
-_IN_REVIEW = Query(_SHEETS.where(one_of(timesheets.c.status, "statuses")).order_by(timesheets.c.monday, users.c.folded).limit(200))
+_OF_WEEK = Query(
+    _SHEETS.where(
+        timesheets.c.user_id == bindparam("user_id"), timesheets.c.monday == bindparam("monday")
+    )
+)
+_IN_REVIEW = Query(
+    _SHEETS.where(one_of(timesheets.c.status, "statuses"))
+    .order_by(timesheets.c.monday, users.c.folded)
+    .limit(200)
+)
 
 
 def _guard(actor: Actor, entry: Entry) -> None:
@@ -118,7 +128,9 @@ def week_of(actor: Actor, person: Actor, day: date) -> Week:
     since, until = day_begins(person, monday), day_begins(person, monday + timedelta(7))
     if sheet and sheet.status != "rejected":
         since, until = sheet.starts_at, sheet.ends_at
-    return Week(person, monday, since, until, sheet, entries_between(actor, person.user_id, since, until))
+    return Week(
+        person, monday, since, until, sheet, entries_between(actor, person.user_id, since, until)
+    )
 
 
 def find_sheet(actor: Actor, sheet_id: str) -> Row:
@@ -196,7 +208,9 @@ def _tell_of_review(change: Change) -> None:
     for entry in change.entries:
         if entry.kind is SHEET_ROW and (status := entry.values.get("status")):
             if status == "submitted":
-                told = {p.id for p in list_people(actor) if p.role in (RoleKind.OWNER, RoleKind.ADMIN)}
+                told = {
+                    p.id for p in list_people(actor) if p.role in (RoleKind.OWNER, RoleKind.ADMIN)
+                }
             else:
                 told = {find_sheet(actor, entry.row_id).user_id}
             text = f"{STATUS_WORDS[status]} by {actor.signature}"
