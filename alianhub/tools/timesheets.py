@@ -89,7 +89,8 @@ class CreateArguments(WriteOnTask, entries.NewEntry):
 
 @tool(
     "timelog.create",
-    "Log finished time of the person's on a task: by default today, from 09:00. An approved week is locked.",
+    "Log finished time of the person's on a task: by default today, from 09:00. An approved "
+    "week is locked.",
     scope=Scope.TIME_WRITE,
     settings=(DATA,),
     toolset="time",
@@ -133,7 +134,8 @@ def _state(actor: Actor, week: weeks.Week) -> WeekState:
 
 @tool(
     "timesheet.week",
-    "Whether the person's week, Monday to Sunday, is submitted, approved or sent back. weekOf is any of its days.",
+    "Whether the person's week, Monday to Sunday, is submitted, approved or sent back. weekOf is "
+    "any of its days.",
     scope=Scope.TIME_READ,
     settings=(WORK,),
     toolset="time",
@@ -183,7 +185,8 @@ Performance = TypedDict(
 
 @tool(
     "performance.read",
-    f"Logged time, estimate against actual, sprint velocity and daily flow, for up to {MAX_PROJECTS} projects over up to {performance.MAX_DAYS} days.",
+    f"Logged time, estimate against actual, sprint velocity and daily flow, for up to "
+    f"{MAX_PROJECTS} projects over up to {performance.MAX_DAYS} days.",
     scope=Scope.TIME_READ,
     settings=("agent_performance_read",),
     toolset="time",

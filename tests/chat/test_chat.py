@@ -106,8 +106,8 @@ def test_a_task_is_made_where_the_message_is(team):
     task = agent.call("task_get", taskId=made["taskId"])
     assert (task["title"], task["sprintId"], task["dueDate"]) == ("Fix <b>", later, "2027-02-01")
     assert (
-        task["description"]
-        == f"Fix <b>\nIt breaks\n\nFrom a message by Sample Owner in #Later: {team.server.url}/chat/{room}"
+        task["description"] == "Fix <b>\nIt breaks\n\nFrom a message by Sample Owner in #Later: "
+        f"{team.server.url}/chat/{room}"
     )
     comment = agent.do("task_comment", taskId=task["key"], body="y" * 20_000)["commentId"]
     assert (
