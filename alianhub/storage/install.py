@@ -60,12 +60,16 @@ class Install:
 
     def sign(self, purpose: str, message: bytes = b"") -> bytes:
         """A signature that only this installation can make, useless for any other purpose."""
-        key = self.settings.secret_key.encode()
-        return hmac.digest(key, purpose.encode() + b"\0" + message, "sha256")
+        return signature(self.settings, purpose, message)
 
     def disconnect(self) -> None:
         self.database.disconnect()
         self.scratch.database.disconnect()
+
+
+def signature(settings: Settings, purpose: str, message: bytes = b"") -> bytes:
+    """`Install.sign`, for code that has only the settings."""
+    return hmac.digest(settings.secret_key.encode(), purpose.encode() + b"\0" + message, "sha256")
 
 
 def new_secret(prefix: str = "") -> str:
