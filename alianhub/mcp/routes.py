@@ -10,16 +10,15 @@ from flask import Blueprint, Request, Response
 from flask.globals import request_ctx
 
 from alianhub.access.actor import Actor
-from alianhub.agents.connections import authenticate, connection_of, offered_scopes
+from alianhub.agents.connections import authenticate, connection_of
 from alianhub.agents.tool import CLOSING, NEVER, MissingScope
 from alianhub.edge import guards
 from alianhub.edge.context import current_install
 from alianhub.edge.guards import json_response
 from alianhub.errors import Invalid, Problem, Refused, SignedOut, TooLarge, TooMany
-from alianhub.mcp import methods, protocol
+from alianhub.mcp import challenges, methods, protocol
 from alianhub.mcp.call import Call
 from alianhub.mcp.protocol import INVALID_REQUEST, RpcError
-from alianhub.settings import Settings
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
 from alianhub.tools.listing import Audience, Narrowing
@@ -27,7 +26,6 @@ from alianhub.tools.listing import Audience, Narrowing
 blueprint = Blueprint("mcp", __name__)
 log = logging.getLogger(__name__)
 
-_INSUFFICIENT_SCOPE = -32004
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "POST",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, MCP-Protocol-Version, "
@@ -151,7 +149,7 @@ class _Exchange:
         try:
             answer = methods.answer(Call(actor, message, address.narrowing))
         except MissingScope as problem:
-            return _ask_for_scopes(actor, problem, message.id)
+            return challenges.ask_for_scopes(actor, problem, message)
         if message.method == methods.LISTEN:
             events = map(orjson.dumps, (methods.acknowledgement(message), answer))
             body = b"".join(b"event: message\ndata: %b\n\n" % event for event in events)
@@ -161,12 +159,8 @@ class _Exchange:
     def _ask_for_token(self, problem: SignedOut, request_id: protocol.RequestId | None) -> Response:
         with self._install.database.transaction() as db:
             settings = self._install.current_settings(db)
-        response = _failure(RpcError(protocol.UNAUTHORIZED, problem.message, 401), request_id)
-        # Everything at once, since few apps come back for more. Consent narrows it.
-        scope = " ".join(offered_scopes(settings))
-        error = "invalid_token" if self._token() else None
-        response.headers["WWW-Authenticate"] = _challenge(settings, scope, error)
-        return response
+        presented = bool(self._token())
+        return challenges.ask_for_token(settings, problem.message, request_id, presented=presented)
 
     def _token(self) -> str:
         scheme, _, token = self._request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
@@ -182,26 +176,6 @@ class _Exchange:
             raise
         guards.spend_allowance(self._install, connection_of(actor).id)
         return actor
-
-
-def _ask_for_scopes(
-    actor: Actor, problem: MissingScope, request_id: protocol.RequestId | None
-) -> Response:
-    # What it holds is named too, or the app would trade one scope for another.
-    scope = " ".join(sorted(connection_of(actor).scopes | problem.missing))
-    error = "insufficient_scope"
-    data = {"error": error, "requiredScopes": sorted(problem.missing), "scope": scope}
-    response = _failure(RpcError(_INSUFFICIENT_SCOPE, problem.sentence, 403, data=data), request_id)
-    response.headers["WWW-Authenticate"] = _challenge(actor.settings, scope, error)
-    return response
-
-
-def _challenge(settings: Settings, scope: str, error: str | None) -> str:
-    parts = {"realm": "alianhub-mcp", "error": error}
-    if settings.accepts_apps:
-        metadata = f"{settings.issuer}/.well-known/oauth-protected-resource/mcp"
-        parts |= {"resource_metadata": metadata, "scope": scope}
-    return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in parts.items() if value)
 
 
 def _failure(error: RpcError, request_id: protocol.RequestId | None = None) -> Response:

@@ -14,7 +14,8 @@ from alianhub.agents.apps.addresses import is_safe_redirect, place_of
 from alianhub.agents.connections import offered_scopes
 from alianhub.errors import Invalid
 from alianhub.settings import Settings
-from alianhub.storage.apps import Source, oauth_clients
+from alianhub.storage.apps import Source, client_approvals, oauth_clients
+from alianhub.storage.connections import connections
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import hash_secret, new_secret
 from alianhub.storage.query import Query, upsert
@@ -25,6 +26,12 @@ MAX_REDIRECTS = 20
 SECRET_METHODS = ("client_secret_basic", "client_secret_post")
 
 _BY_ID = Query(select(oauth_clients).where(oauth_clients.c.id == bindparam("id")))
+_BY_CONNECTION = Query(
+    select(oauth_clients)
+    .join(client_approvals, client_approvals.c.client_id == oauth_clients.c.id)
+    .join(connections, connections.c.approval_id == client_approvals.c.id)
+    .where(connections.c.id == bindparam("id"))
+)
 
 
 class BadRedirect(Invalid):
@@ -65,6 +72,12 @@ class Client:
 
 def find_client(db: Transaction, client_id: str) -> Client | None:
     row = db.one(_BY_ID, {"id": client_id}) if client_id.isprintable() else None
+    return Client(**row._asdict()) if row else None
+
+
+def client_behind(db: Transaction, connection_id: str) -> Client | None:
+    """None for a personal token."""
+    row = db.one(_BY_CONNECTION, {"id": connection_id})
     return Client(**row._asdict()) if row else None
 
 
