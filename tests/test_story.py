@@ -48,6 +48,8 @@ def test_from_set_up_to_undo(new_install, tab, era):
     tab.get_by_label("Password").fill("a sample password")
     tab.get_by_label("Workspace").fill("Sample team")
     click("Create workspace")
+    expect(tab.get_by_role("heading", name="Connect your AI")).to_be_visible()
+    click("Skip for now", "link")
 
     click("New project", "link")
     tab.get_by_label("Name").fill("Apollo Portal")

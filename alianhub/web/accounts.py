@@ -22,7 +22,7 @@ def setup(code: str) -> str:
 def submit_setup(code: str) -> ResponseReturnValue:
     accounts.check_setup_code(current_install(), request_db(), code)
     start_session(accounts.set_up(current_install(), request_db(), code, read_form(accounts.SetUp)))
-    return see_other(url_for("projects.index"))
+    return see_other(url_for("connect.index"))
 
 
 @blueprint.get("/login")

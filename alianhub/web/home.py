@@ -8,6 +8,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.agents.inbox import MAX_COUNTED, list_proposals
 from alianhub.agents.proposals import State
+from alianhub.agents.status import last_call
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.web.overview import Overview, Shown
 from alianhub.web.views import page, read_query
@@ -32,6 +33,7 @@ def index(actor: Actor) -> str:
     sees_projects = actor.may(Permission.PROJECT_LIST)
     return render_template(
         "overview/home.html",
+        connected=last_call(actor) is not None,
         due=due,
         rest=rest,
         proposals=own,

@@ -10,7 +10,7 @@ from alianhub.storage.types import now
 from alianhub.storage.workspaces import members
 from alianhub.work.workspaces import create_workspace
 from tests.support.apps import EVERYDAY, App, connect_app, error_of, sent_back, works
-from tests.support.clients import Agent, Person, words
+from tests.support.clients import META, MODERN, Agent, Person, words
 from tests.support.server import Server
 
 MANAGE = "tasks:manage"
@@ -105,6 +105,24 @@ def test_a_missing_scope_is_challenged_and_a_role_is_not(team):
     assert connect_app(team, "guest").fails("task_comment", **call["arguments"])["refused"]
 
 
+@pytest.mark.parametrize("version", [MODERN, "2025-11-25"])
+def test_chatgpt_gets_the_challenge_in_a_tool_error(team, version):
+    call = {"name": "task_comment", "arguments": {"taskId": team.task().id, "body": "Hello"}}
+    app = App.registered(team, redirect="https://chatgpt.com/connector/oauth/sample")
+    result = app.agent(app.tokens(scope="tasks:read")).rpc("tools/call", call, version)
+    [challenge] = result["_meta"]["mcp/www_authenticate"]
+    for part in ('error="insufficient_scope"', "error_description=", "resource_metadata="):
+        assert part in challenge
+    assert 'scope="tasks:read tasks:write"' in challenge
+    assert result["isError"] and "structuredContent" not in result
+    modern = version == MODERN
+    assert ("resultType" in result) == (META + "serverInfo" in result["_meta"]) == modern
+
+    namesake = App.registered(team, name="ChatGPT")
+    agent = namesake.agent(namesake.tokens(scope="tasks:read"))
+    assert agent.post("tools/call", call, version).status_code == 403
+
+
 def test_descriptions_say_what_a_write_will_get(team):
     task, new = team.task(), {"projectId": "WEB", "title": "New"}
     managing, plain = connect_app(team), connect_app(team, scopes=EVERYDAY)
@@ -187,3 +205,29 @@ def test_the_address_given_for_cursor_fits_its_limits(team):
     agent.path = "/mcp?toolsets=core"
     names = agent.tools()
     assert 0 < len(names) <= 40 and max(len(f"alianhub{name}") for name in names) <= 60
+
+
+def test_home_offers_connecting_until_ones_own_agent_has_called(team):
+    offer, agent = "Your AI is not connected yet", connect_app(team)
+    assert offer in team.person("member").read("/")
+    agent.call("person_me")
+    assert offer not in team.person("member").read("/") and offer in team.person().read("/")
+
+
+def test_each_command_line_app_is_given_its_command(team):
+    for app, command in {
+        "claude-code": "claude mcp add --transport http alianhub",
+        "codex": "codex mcp add alianhub --url",
+        "gemini": "gemini mcp add --transport http alianhub",
+    }.items():
+        page = team.person().read("/ai/connect", app=app)
+        assert f"{command} {team.server.url}/mcp" in page
+        assert ("registers itself" in page) == (app == "gemini")
+
+
+@pytest.mark.parametrize("hint", ["refresh_token", "access_token", "unheard_of"])
+def test_an_app_can_disconnect_whichever_kind_it_calls_its_token(team, hint):
+    app = App.registered(team)
+    tokens = app.tokens()
+    answer = app.post("/oauth/revoke", token=tokens["refresh_token"], token_type_hint=hint)
+    assert answer.status_code == 200 and not works(app.agent(tokens))

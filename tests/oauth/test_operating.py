@@ -38,6 +38,11 @@ def test_instance_settings_hold_at_once_unless_the_environment_says_otherwise(st
     assert "MCP_TOOLS_MANAGE is off" in owner.read("/ai/connect")
     assert 'name="undoWindowHours" value="5"' in owner.get(PAGE).text
 
+    for value in ("on", "off"):
+        owner.submit(PAGE, agentPerformanceRead=value)
+        with team.acting() as actor:
+            assert actor.settings.agent_performance_read == (value == "on")
+
     owner.submit(PAGE, mcpOauth="only")
     assert works(app) and not works(token)
     assert "refuses personal tokens" in owner.read("/ai/connect")
