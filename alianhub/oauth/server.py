@@ -124,8 +124,9 @@ class _CodeGrant(rfc6749.AuthorizationCodeGrant[Any, Any, Any]):
     def generate_authorization_code(self) -> str:
         consent, payload = self.request.user, self.request.payload
         challenge = payload.data["code_challenge"]
+        asked = known_scopes((payload.scope or "").split())
         return secrets.issue_code(
-            consent.person, consent.connection_id, payload.redirect_uri, challenge
+            consent.person, consent.connection_id, payload.redirect_uri, challenge, asked
         )
 
     def save_authorization_code(self, code: str, request: Request) -> None:
@@ -152,7 +153,7 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[Any, Any, Any]):
     def _validate_token_scope(self, token: _Presented) -> None:
         # Authlib would also refuse the names that we drop everywhere else, such as offline_access.
         asked = known_scopes((self.request.payload.scope or "").split())
-        if not set(asked) <= set(token.record.scopes):
+        if not (set(asked) <= set(token.record.scopes) or token.repeats_request(asked)):
             raise rfc6749.InvalidScopeError("A refresh cannot widen the scope.")
 
     def authenticate_user(self, refresh_token: _Presented) -> _Presented:

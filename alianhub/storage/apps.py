@@ -67,6 +67,8 @@ class AppSecret(Model):
     connection_id: Mapped[str] = refers_to("connections")
     # The most that a refresh may ask for.
     scopes: Mapped[Strings]
+    # What the app named when it sent its person to consent, which a refresh may also repeat.
+    asked_scopes: Mapped[Strings]
     redirect_uri: Mapped[str | None]
     code_challenge: Mapped[str | None]
     used_at: Mapped[datetime | None]

@@ -160,6 +160,20 @@ def test_a_refresh_can_narrow_but_never_widen(app):
     assert "task_comment" not in app.agent(narrowed).tools()
 
 
+@pytest.mark.parametrize("approved", [ALL_SCOPES, EVERYDAY])
+def test_a_refresh_that_repeats_the_first_request_gains_nothing(team, approved):
+    app, asked = App.registered(team, approved), " ".join(reversed(ALL_SCOPES))
+    tokens = app.tokens(scope=asked)
+    for _ in range(2):
+        tokens = app.refresh(tokens, scope=f"{asked} offline_access").json()
+        assert tokens["scope"] == " ".join(EVERYDAY)
+    assert "task_update" not in app.agent(tokens).tools()
+    assert error_of(app.refresh(tokens, scope="tasks:read tasks:manage")) == "invalid_scope"
+
+    narrowed = app.refresh(tokens, scope="tasks:read").json()
+    assert app.refresh(narrowed, scope=asked).json()["scope"] == "tasks:read"
+
+
 def test_a_late_replay_ends_the_connection_and_its_person_is_told(team, app):
     first = app.tokens()
     with ThreadPoolExecutor(4) as threads:

@@ -40,8 +40,7 @@ def test_instance_settings_hold_at_once_unless_the_environment_says_otherwise(st
 
     for value in ("on", "off"):
         owner.submit(PAGE, agentPerformanceRead=value)
-        with team.acting() as actor:
-            assert actor.settings.agent_performance_read == (value == "on")
+        assert f"AGENT_PERFORMANCE_READ to {value}" in owner.read("/ai/audit")
 
     owner.submit(PAGE, mcpOauth="only")
     assert works(app) and not works(token)

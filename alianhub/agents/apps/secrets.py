@@ -51,6 +51,10 @@ class Redeemable:
     record: Row
     agent: Actor
 
+    def repeats_request(self, scopes: list[str]) -> bool:
+        """Some apps send their first request with every refresh, whatever they were given."""
+        return bool(scopes == self.record.asked_scopes)
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -60,7 +64,9 @@ class Pair:
     scopes: list[str]
 
 
-def issue_code(person: Actor, connection_id: str, redirect_uri: str | None, challenge: str) -> str:
+def issue_code(
+    person: Actor, connection_id: str, redirect_uri: str | None, challenge: str, asked: list[str]
+) -> str:
     ends = person.now + CODE_LASTS
     return _issue(
         person,
@@ -69,6 +75,7 @@ def issue_code(person: Actor, connection_id: str, redirect_uri: str | None, chal
         ends,
         redirect_uri=redirect_uri,
         code_challenge=challenge,
+        asked_scopes=asked,
     )
 
 
@@ -107,7 +114,8 @@ def issue_pair(source: Redeemable, only: list[str]) -> Pair:
     """An app that names fewer scopes in `only` than it was last given gives up the rest."""
     agent, record, settings = source.agent, source.record, source.agent.settings
     connection = connection_of(agent)
-    given_up = set(record.scopes).difference(only) if only and record.scopes else set()
+    narrows = only and not source.repeats_request(only)
+    given_up = set(record.scopes).difference(only) if narrows else set()
     allowed = [name for name in record.allowed_scopes if name not in given_up]
     held = [name for name in allowed if name in connection.scopes]
 
@@ -118,7 +126,14 @@ def issue_pair(source: Redeemable, only: list[str]) -> Pair:
     agent.db.run(renewal.values(scopes=allowed, expires_at=ends))
     return Pair(
         access_token=_issue(agent, connection.id, ACCESS_PREFIX, access_ends),
-        refresh_token=_issue(agent, connection.id, REFRESH_PREFIX, ends, scopes=held),
+        refresh_token=_issue(
+            agent,
+            connection.id,
+            REFRESH_PREFIX,
+            ends,
+            scopes=held,
+            asked_scopes=record.asked_scopes,
+        ),
         expires_in=int((access_ends - agent.now).total_seconds()),
         scopes=held,
     )
