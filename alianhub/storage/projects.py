@@ -38,6 +38,8 @@ class Project(Model):
     agents_done: Mapped[str] = mapped_column(default="approval")
     agents_mode: Mapped[str] = mapped_column(default="single_task")
     agents_paused: Mapped[bool] = mapped_column(default=False)
+    # Its "project manager": whether agents are offered its queue.
+    queue_on: Mapped[bool] = mapped_column(default=False)
     agents_at_once: Mapped[int] = mapped_column(default=3)
     # How many tasks one connection changes in ten minutes before the next waits. Null: any number.
     agents_brake: Mapped[int | None]

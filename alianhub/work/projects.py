@@ -107,6 +107,7 @@ PROJECT_ROW = Kind(
         "task_types": Field("Task types"),
         "working_days": Field("Working days", show=spell_weekdays),
         "overrides": Field("Permissions that differ here", show=_spell_overrides),
+        "queue_on": Field("Project manager on"),
         "agents_done": Field("Agents close tasks", show=_spell_choice),
         "agents_mode": Field("Agents work on", show=_spell_choice),
         "agents_paused": Field("Agents paused"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 
+from alianhub.agents.queue import HandOver, hand_over, switch_queue
 from alianhub.work.chat.messages import Saying, post_message
 from alianhub.work.chat.rooms import channel_of_list, find_room
 from alianhub.work.comments import add_comment
@@ -11,6 +12,7 @@ from alianhub.work.folders import FolderDetails, create_folder
 from alianhub.work.goals.changing import GoalDetails, create_goal
 from alianhub.work.goals.targets import TargetDetails, add_target
 from alianhub.work.lists import find_list
+from alianhub.work.projects import find_project
 from alianhub.work.sprints import start_sprint
 from alianhub.work.tags import NewTag, create_tag
 from alianhub.work.tasks.finding import find_task
@@ -39,6 +41,7 @@ class Scene:
     message: str = MISSING_ID
     goal: str = MISSING_ID
     dashboard: str = MISSING_ID
+    queue_item: str = MISSING_ID
     proposal: str = MISSING_ID
     # The names, above, of those things that the caller cannot open.
     hidden: set = field(default_factory=set)
@@ -52,7 +55,10 @@ def build_scene(team, project, list_id, by):
     kind = "list" if sharing == "personal" else "sprint"
     sprint = team.list("A sprint", project.id, by, sharing=sharing, kind=kind)
     team.task("A secret of the sprint", project.id, sprint, by)
+    with team.acting() as owner:
+        switch_queue(owner, project, on=True)
     with team.acting(by) as actor:
+        queue_item = hand_over(actor, find_project(actor, project.id), task, HandOver())
         if kind == "sprint":
             start_sprint(actor, find_list(actor, sprint))
         folder = create_folder(actor, project, FolderDetails(name="A folder"))
@@ -89,6 +95,7 @@ def build_scene(team, project, list_id, by):
         message=message,
         goal=goal.id,
         dashboard=dashboard.id,
+        queue_item=queue_item,
         proposal=filed["proposalId"],
     )
 

@@ -1,13 +1,15 @@
-"""Sample chat, a goal and a dashboard."""
+"""Sample chat, a goal, a dashboard and a queued task."""
 
 from alianhub import journal
 from alianhub.access.actor import Actor
+from alianhub.agents import queue
 from alianhub.storage.query import Row
 from alianhub.work.chat import messages, rooms
 from alianhub.work.dashboards import editing
 from alianhub.work.dashboards.cards import CARD_KINDS
 from alianhub.work.goals import targets
 from alianhub.work.goals.changing import GoalDetails, create_goal
+from alianhub.work.projects import find_project
 
 
 def add_team_life(owner: Actor, member: Actor, project: Row, task: Row) -> None:
@@ -15,6 +17,9 @@ def add_team_life(owner: Actor, member: Actor, project: Row, task: Row) -> None:
         space_id = rooms.create_space(owner, rooms.NewSpace(name="Company"))
         general = rooms.create_channel(owner, space_id, rooms.ChannelDetails(name="general"))
         rooms.create_channel(owner, space_id, rooms.ChannelDetails(name="hiring", private=True))
+        queue.switch_queue(owner, project, on=True)
+        asked = queue.HandOver(asked="Check that every old address redirects.")
+        queue.hand_over(owner, find_project(owner, project.id), task, asked)
     first = _say(owner, general, "The new site goes live in two weeks. What could hold it up?")
     _say(member, general, "The redirects. The list of old addresses is nearly done.", first)
     _say(member, general, "The pricing page still shows last year's plans.")

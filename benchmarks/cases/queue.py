@@ -1,0 +1,12 @@
+from benchmarks.cases import PAGE_CASES, TOOL_CASES, Case
+
+_ITEM = "SELECT id FROM queue_items"
+
+TOOL_CASES += [
+    Case("queue_list", lambda s: {}),
+    Case("queue_claim", lambda s: {"itemId": s.any(_ITEM)}),
+    Case(
+        "queue_release", lambda s: {"itemId": s.any(_ITEM)}, before=lambda a: [("queue_claim", a)]
+    ),
+]
+PAGE_CASES += [Case("Agent queue", lambda s: f"/projects/{s.project}/queue")]
