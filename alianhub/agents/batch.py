@@ -8,6 +8,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Scope
 from alianhub.access.things import TASK, Ref, locate
 from alianhub.agents import filing
+from alianhub.agents.connections import connection_of
 from alianhub.agents.policies import touched_projects
 from alianhub.agents.proposals import tally
 from alianhub.agents.tool import BatchArguments, Rating, Result, Step, Tool, WriteArguments
@@ -44,12 +45,15 @@ def run_approved(actor: Actor, batch: BatchArguments) -> int:
     """Make each step that can still be made, and return how many. The card shows which."""
     change, steps = open_change(), batch.steps()
     for number, step in enumerate(steps, 1):
+        written = len(change.entries)
         try:
             with change.attempt():
-                tool, _rating, arguments = _admit(actor, step, batch)
+                tool, _rating, arguments = _admit_to_wait(actor, step, batch)
                 tool.run(actor, arguments)
         except Problem as problem:
             change.left_out.append(f"Operation {number}: {problem.message}")
+        if len(change.entries) > written:
+            change.made_parts.append(number - 1)
     return len(steps) - len(change.left_out)
 
 
@@ -80,6 +84,17 @@ def _admit(actor: Actor, step: Step, batch: BatchArguments) -> tuple[Tool, Ratin
         raise Invalid("requestId: give it to the batch, not to an operation in it.")
     arguments = step.tool.admit(actor, {"reason": batch.reason, **step.arguments})
     return step.tool, step.tool.rating, cast(WriteArguments, arguments)
+
+
+def _admit_to_wait(
+    actor: Actor, step: Step, batch: BatchArguments
+) -> tuple[Tool, Rating, WriteArguments]:
+    tool, rating, arguments = _admit(actor, step, batch)
+    # The batch's own grant files whatever has no grant of its own.
+    grant = rating.filed_with or Scope.TASKS_MANAGE
+    if connection_of(actor).is_app and not actor.holds(grant):
+        raise Refused(f"Without {grant} this app cannot ask for approval of {tool.name}.")
+    return tool, replace(rating, filed_with=grant), arguments
 
 
 def _failure(actor: Actor, step: Step, position: int, problem: Problem) -> Item:
@@ -115,9 +130,7 @@ def _file_whole(actor: Actor, tool: Tool, batch: BatchArguments, steps: list[Ste
     with actor.db.savepoint():
         for position, step in enumerate(steps):
             try:
-                step_tool, rating, arguments = _admit(actor, step, batch)
-                # The batch's own grant files whatever has no grant of its own.
-                rating = replace(rating, filed_with=rating.filed_with or Scope.TASKS_MANAGE)
+                step_tool, rating, arguments = _admit_to_wait(actor, step, batch)
                 trial = try_write(actor, step_tool, rating, arguments, keep_held=True)
             except Problem as problem:
                 failures[position] = problem

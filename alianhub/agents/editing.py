@@ -6,8 +6,9 @@ from typing import Any
 
 from alianhub.access.actor import Actor
 from alianhub.agents.inbox import editable_proposal, replace_arguments
+from alianhub.agents.proposals import revision_of
 from alianhub.agents.tool import Catalogue
-from alianhub.errors import Invalid
+from alianhub.errors import Conflict, Invalid
 from alianhub.storage.query import Row
 from alianhub.storage.types import is_id
 
@@ -45,9 +46,12 @@ def edit_proposal(
     proposal_id: str,
     typed: Mapping[str, str],
     kept: Collection[str],
+    revision: str | None = None,
 ) -> None:
     """`typed` is keyed "<position>.<name>". `kept` holds the positions of a batch that stay."""
     proposal = editable_proposal(editor, tools, proposal_id)
+    if revision not in (None, revision_of(proposal)):
+        raise Conflict("Someone else has edited this meanwhile.", "Open Edit again from its card.")
     calls = []
     for position, (call, part) in enumerate(zip(_calls(proposal), parts_of(proposal), strict=True)):
         sent = {name: typed.get(f"{position}.{name}", was) for name, was in part.values.items()}

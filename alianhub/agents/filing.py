@@ -25,6 +25,7 @@ from alianhub.work.notifications import notify
 
 REMIND_AFTER = timedelta(days=1)
 MAX_WAITING = 500
+_ABOUT_NOW = timedelta(minutes=1)
 
 _WAITING = proposals.c.state == State.WAITING.value
 _OWN_WAITING = select(proposals.c.id).where(
@@ -57,7 +58,7 @@ def file(actor: Actor, tool: Tool, arguments: WriteArguments, why: str) -> Resul
         "filed_at": actor.asked_at,
         "waits_because": why,
         "reason": arguments.reason,
-        "effect_digest": digest_of(preview.entries),
+        "effect_digest": _effect_digest(preview),
         **stored_call(preview, arguments),
     }
     meant = orjson.dumps([call_digest(tool, arguments), sorted(set(row["pins"].values()))])
@@ -113,6 +114,17 @@ def _preview(actor: Actor, tool: Tool, arguments: WriteArguments) -> Change:
     with actor.db.savepoint(), Change(later, tool.name) as change:
         tool.run(later, arguments)
     return change
+
+
+def _effect_digest(preview: Change) -> str:
+    """`digest_of` leaves out every moment, but one that the agent chose tells two calls apart."""
+    chosen = [
+        value
+        for entry in preview.entries
+        for name, value in (entry.new or {}).items()
+        if name in entry.kind.moments and value and abs(value - preview.actor.now) > _ABOUT_NOW
+    ]
+    return hashlib.sha256(orjson.dumps([digest_of(preview.entries), chosen])).hexdigest()
 
 
 def _tell(agent: Actor, proposal_id: str, subject: Ref, words: str) -> None:

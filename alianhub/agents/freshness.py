@@ -16,9 +16,11 @@ from alianhub.storage.journal import changes, entries
 from alianhub.storage.query import Query, Row, one_of
 
 _READ_IT = "Call task_get, check that the change still makes sense, then send it again."
+# Who follows a task is no part of the work, so a write to only these leaves a read current.
+_INCIDENTAL = frozenset({"watcher_ids"})
 
 _CHANGED_BY_ANOTHER = Query(
-    select(entries.c.seq)
+    select(entries.c.new)
     .join(changes, changes.c.id == entries.c.change_id)
     .where(
         entries.c.subject_id == bindparam("task_id"),
@@ -26,7 +28,6 @@ _CHANGED_BY_ANOTHER = Query(
         one_of(entries.c.kind, "kinds"),
         or_(changes.c.connection_id.is_distinct_from(bindparam("connection_id")), changes.c.edited),
     )
-    .limit(1)
 )
 
 
@@ -60,9 +61,12 @@ def _require_fresh(actor: Actor, task_id: str, overwrites: Sequence[Entry]) -> N
     connection, scratch = connection_of(actor), actor.install.scratch
 
     def is_current(version: int | None) -> bool:
+        if version is None:
+            return False
         kinds = [name for name, kind in KINDS.items() if kind.revises]
         params = {"task_id": task_id, "kinds": kinds, "connection_id": connection.id}
-        return version is not None and not actor.one(_CHANGED_BY_ANOTHER, version=version, **params)
+        since = actor.all(_CHANGED_BY_ANOTHER, version=version, **params)
+        return all(row.new and row.new.keys() <= _INCIDENTAL for row in since)
 
     read = scratch.version_read(connection.id, task_id)
     if is_current(read):

@@ -1,5 +1,6 @@
 """The AI Inbox: showing a proposal, and approving exactly what was shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
 from alianhub.access.actor import Actor
 from alianhub.access.naming import named_things
-from alianhub.access.things import Ref, opens
+from alianhub.access.things import TASK, Ref, locate, opens
 from alianhub.access.visibility import VIEWER_WORKSPACE
 from alianhub.agents import standing
 from alianhub.agents.connections import load_agent
@@ -22,15 +23,16 @@ from alianhub.agents.proposals import (
     State,
     close_unapplied,
     filed_entries,
+    revision_of,
     settle,
     state_of,
 )
-from alianhub.agents.tool import Catalogue, Rating, WriteArguments
+from alianhub.agents.tool import BatchArguments, Catalogue, Rating, WriteArguments
 from alianhub.errors import Conflict, Invalid, NotFound, Problem, Refused, SignedOut
-from alianhub.journal import Change, Effect, Outcome
+from alianhub.journal import Change, Effect, Entry, Outcome
 from alianhub.journal.audit import entries_of
 from alianhub.journal.describe import Description, describe
-from alianhub.journal.entry import digest_of
+from alianhub.journal.entry import anchors_of, digest_of
 from alianhub.storage.proposals import proposal_anchors, proposals
 from alianhub.storage.query import Query, Row
 from alianhub.work.inputs import Input
@@ -87,11 +89,17 @@ class Card:
     knock_on: frozenset[Ref] = frozenset()
     # Operations of a batch that can no longer be made.
     left_out: int = 0
+    # The viewer can open all that it asked for, which may be more than it would do now.
+    sees_request: bool = True
+
+    @property
+    def whole(self) -> bool:
+        return self.sees_request and not self.description.hidden
 
     @property
     def reason(self) -> str | None:
         """The agent's words may speak of any part of the change."""
-        return None if self.description.hidden else self.proposal.reason
+        return self.proposal.reason if self.whole else None
 
 
 def count_waiting(viewer: Actor) -> int:
@@ -113,20 +121,20 @@ def find_proposal(viewer: Actor, proposal_id: str) -> Row:
 def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
     """A waiting proposal is run and rolled back, so the viewer must hold the turn to write."""
     state, filed = state_of(proposal), filed_entries(proposal)
+    asked = describe(viewer, filed)
     if state is not State.WAITING:
-        entries = entries_of(viewer.db, [proposal.change_id]) if proposal.change_id else filed
-        return Card(proposal, state, describe(viewer, entries))
+        made = proposal.change_id and describe(viewer, entries_of(viewer.db, [proposal.change_id]))
+        return Card(proposal, state, made or asked, sees_request=not asked.hidden)
 
     own = viewer.user_id == proposal.user_id or viewer.is_admin
     try:
         with viewer.db.savepoint():
             change, case, _ = _run(viewer, tools, proposal, proposal.arguments)
     except Problem as problem:
-        description = describe(viewer, filed)
-        obstacle = "It can no longer be made." if description.hidden else problem.message
-        return Card(proposal, state, description, obstacle=obstacle, can_decline=own)
+        obstacle = "It can no longer be made." if asked.hidden else problem.message
+        return Card(proposal, state, asked, obstacle=obstacle, can_decline=own)
 
-    digest, named = digest_of(change.entries), set(named_things(change.actor))
+    named = set(named_things(change.actor))
     tasks = {
         e.subject for e in change.entries if e.subject == e.anchor and e.subject.kind == "task"
     }
@@ -134,7 +142,8 @@ def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
         proposal,
         state,
         describe(viewer, change.entries),
-        moved_on=digest != digest_of(filed),
+        moved_on=digest_of(change.entries) != digest_of(filed),
+        sees_request=not asked.hidden,
         undoable=change.undoable,
         widens_access=Effect.WIDENS_ACCESS in case.effects,
         left_out=len(change.left_out),
@@ -145,7 +154,7 @@ def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
     except Problem as problem:
         return replace(card, obstacle=problem.message, can_decline=own)
     can_always = standing.may_grant(viewer, proposal) and could_stand(case)
-    return replace(card, digest=digest, can_decline=True, can_always=can_always)
+    return replace(card, digest=_shown(proposal, change), can_decline=True, can_always=can_always)
 
 
 def approve(
@@ -159,7 +168,7 @@ def approve(
         except Problem as problem:
             raise Conflict("This can no longer be approved, so nothing was applied.") from problem
         _require_approver(approver, change)
-        if digest_of(change.entries) != digest:
+        if _shown(proposal, change) != digest:
             raise Conflict(
                 "Something changed after you opened this, so nothing was applied.",
                 "The card now shows what approving would do.",
@@ -169,6 +178,8 @@ def approve(
         savepoint.keep()
     change.proposal_id, change.approver_id = proposal.id, approver.user_id
     change.edited = proposal.edited_by is not None
+    if _narrowed(approver, filed_entries(proposal), change.entries):
+        change.reason = None
     change.seal()
     settle(approver, proposal, State.APPLIED, change_id=change.id, change_count=len(change.entries))
     if always:
@@ -184,8 +195,9 @@ def decline(viewer: Actor, tools: Catalogue, proposal_id: str, declining: Declin
 
 def editable_proposal(editor: Actor, tools: Catalogue, proposal_id: str) -> Row:
     proposal = _undecided(editor, proposal_id)
-    if card_of(editor, tools, proposal).digest is None:
-        raise Refused("Only someone who can approve it may edit it.")
+    card = card_of(editor, tools, proposal)
+    if card.digest is None or not card.whole:
+        raise Refused("Only someone who can open all of it and approve it may edit it.")
     return proposal
 
 
@@ -196,13 +208,35 @@ def replace_arguments(editor: Actor, tools: Catalogue, proposal: Row, raw: dict[
     if change.left_out:
         raise Invalid(change.left_out[0], "Correct that operation, or untick it.")
     _require_approver(editor, change)
+    if isinstance(arguments, BatchArguments):
+        # An operation that writes nothing has no entry to say who may read it.
+        arguments = arguments.only(change.made_parts)
     edited = {"edited_by": editor.user_id, **stored_call(change, arguments)}
+    if _narrowed(editor, filed_entries(proposal), change.entries):
+        edited["reason"] = None
     editor.db.run(update(proposals).filter_by(id=proposal.id).values(edited))
     subject = store_anchors(proposal.id, change, replacing=True)[0]
     line = Change(editor, "proposal_edit")
     line.proposal_id = proposal.id
     line.note(subject, f"Edited what {proposal.agent_name} asked for.")
     line.seal(Outcome.WAITING, subject)
+
+
+def _shown(proposal: Row, change: Change) -> str:
+    """What a card stands for. The entries' digest alone would miss an edit to a time of day."""
+    return digest_of(change.entries) + revision_of(proposal)
+
+
+def _narrowed(actor: Actor, asked: Sequence[Entry], left: Sequence[Entry]) -> bool:
+    """Whether a place has dropped out. The reason may speak of it, and more people now read it."""
+
+    def places(refs: set[Ref]) -> set[Ref]:
+        found = ((ref, ref.kind == TASK.kind and locate(actor.db, ref)) for ref in refs)
+        return {(place and place.container) or ref for ref, place in found}
+
+    remaining = set(anchors_of(left))
+    dropped = set(anchors_of(asked)) - remaining
+    return bool(dropped) and not places(dropped) <= places(remaining)
 
 
 def _undecided(viewer: Actor, proposal_id: str) -> Row:

@@ -1,10 +1,12 @@
 """A proposal's states, and what its agent is told of them."""
 
+import hashlib
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
 from typing import Any
 
+import orjson
 from sqlalchemy import bindparam, select, update
 
 from alianhub.access.actor import Actor
@@ -126,6 +128,11 @@ def withdraw(actor: Actor, proposal: Row, reason: str | None) -> None:
 
 def filed_entries(proposal: Row) -> list[Entry]:
     return [Entry.restore(stored) for stored in proposal.preview]
+
+
+def revision_of(proposal: Row) -> str:
+    """Changes whenever a person edits it."""
+    return hashlib.sha256(orjson.dumps(proposal.arguments, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 def own_proposal(actor: Actor, text: str) -> Row:

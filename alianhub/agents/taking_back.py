@@ -10,7 +10,7 @@ from alianhub.access.visibility import VIEWER, VIEWER_IS_ADMIN, VIEWER_WORKSPACE
 from alianhub.agents.connections import connection_of
 from alianhub.agents.policies import rate_as
 from alianhub.agents.tool import Catalogue, MissingScope, Rating, Reach
-from alianhub.errors import Conflict, Invalid, NotFound
+from alianhub.errors import Conflict, Invalid, NotFound, Refused
 from alianhub.journal import Change, Entry, Outcome
 from alianhub.journal.audit import entries_of, find_change
 from alianhub.journal.change import open_change
@@ -75,7 +75,9 @@ def undo_own(agent: Actor, tools: Catalogue, text: str) -> UndoReport:
     change = find_change(agent, wanted) if is_id(wanted) else None
     if change is None or change.connection_id != connection.id:
         raise NotFound("change")
-    tool = tools[change.action]
+    tool = tools.get(change.action)
+    if tool is None:
+        raise Refused("That change was not made by a tool call, so a person has to undo it.")
     if missing := tool.scopes - connection.scopes:
         raise MissingScope(missing, f"Taking back a {tool.name}")
     rating = tool.rating or Rating(Reach.TASK)

@@ -46,6 +46,8 @@ class Change:
         self.rating: Any = None
         # Why each part that could not be made was skipped.
         self.left_out: list[str] = []
+        # The positions of the parts that wrote something.
+        self.made_parts: list[int] = []
         # Subjects made by this change, each with the existing thing that it was made in.
         self.made_in: dict[Ref, Ref] = {}
         self.located: dict[Ref, Whereabouts] = {}

@@ -7,7 +7,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.things import TASK, labels
 from alianhub.agents import editing, inbox, standing
 from alianhub.agents.policy_settings import workspace_rules
-from alianhub.agents.proposals import State
+from alianhub.agents.proposals import State, revision_of
 from alianhub.edge.guards import json_response
 from alianhub.errors import Invalid, Problem, Refused
 from alianhub.journal.log import LogFilter, audit_log
@@ -107,13 +107,18 @@ def edit(actor: Actor, proposal_id: str) -> str:
     parts = editing.parts_of(proposal)
     names = labels(actor, [TASK(part.task) for part in parts if part.task])
     tasks = {ref.id: name for ref, name in names.items()}
-    return render_template("proposals/edit.html", proposal=proposal, parts=parts, tasks=tasks)
+    # A refused form comes back with what was typed, which still belongs to the old revision.
+    revision = request.form.get("revision") or revision_of(proposal)
+    return render_template(
+        "proposals/edit.html", proposal=proposal, parts=parts, tasks=tasks, revision=revision
+    )
 
 
 @action(blueprint, "/<proposal_id>/edit", form_on="proposals.edit")
 def save_edit(actor: Actor, proposal_id: str) -> ResponseReturnValue:
     typed = {name: text.replace("\r\n", "\n") for name, text in request.form.items()}
-    editing.edit_proposal(actor, TOOLS, proposal_id, typed, request.form.getlist("keep"))
+    kept, revision = request.form.getlist("keep"), request.form.get("revision")
+    editing.edit_proposal(actor, TOOLS, proposal_id, typed, kept, revision)
     return see_other(url_for("proposals.show", proposal_id=proposal_id))
 
 
