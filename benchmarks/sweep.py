@@ -22,7 +22,7 @@ RUNS = 21
 
 
 class Visitor:
-    """One person and their agent, through a real or an in-process HTTP client."""
+    """A person and an agent, through a real or an in-process HTTP client."""
 
     def __init__(self, client: Any, person: dict[str, str], token: str) -> None:
         self._client, self._token = client, token
@@ -52,7 +52,8 @@ class Visitor:
 
 def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str]:
     """For each case, the median over HTTP, and the statements of one more run in this process."""
-    person, samples = workspace.demo["people"][role], Samples(workspace)
+    # Pages are opened by the owner, who has the most to see.
+    person, samples = workspace.demo["people"]["owner"], Samples(workspace)
     token = workspace.token(role, "tasks:manage", "docs:manage", "chat:read")
     own = {
         "database_url": None,
@@ -84,7 +85,7 @@ def measure(workspace: rig.Workspace, role: str, wanted: list[Case]) -> list[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, nargs="+", default=[1000, 100_000])
-    parser.add_argument("--role", default="owner")
+    parser.add_argument("--role", default="member", help="Whose agent calls the tools.")
     parser.add_argument("--only", default="", help="A pattern for the names to time.")
     options = parser.parse_args()
     for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}."):

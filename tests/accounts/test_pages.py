@@ -65,7 +65,7 @@ def test_every_post_needs_the_csrf_token_and_no_token_signs_in(team):
     owner, rules = team.person(), team.server.app.url_map.iter_rules()
     posts = [r for r in rules if "POST" in r.methods and "." in r.endpoint]
     paths = [
-        re.sub(r"<[^>]*>", "start", r.rule)
+        re.sub(r"<(?:any\((\w+))?[^>]*>", lambda part: part[1] or "x", r.rule)
         for r in posts
         if not r.endpoint.startswith(("mcp.", "oauth."))
     ]
