@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from alianhub import __version__
-from alianhub.mcp import protocol, resources
+from alianhub.mcp import prompts, protocol, resources
 from alianhub.mcp.call import Call, Result
 from alianhub.mcp.calling import call_tool
 from alianhub.mcp.protocol import INVALID_PARAMS, META, Message, RpcError
@@ -91,8 +91,11 @@ def encoded_tools(audience: Audience) -> orjson.Fragment:
     return orjson.Fragment(orjson.dumps([audience.describe(tool) for tool in audience.tools()]))
 
 
-def _get_prompt(call: Call) -> Result:
-    raise RpcError(INVALID_PARAMS, f"Unknown prompt: {call.text('name')[:100]}")
+def _complete(call: Call) -> Result:
+    match call.message.params:
+        case {"ref": {"type": "ref/prompt"}}:
+            return prompts.complete(call)
+    return resources.complete(call)
 
 
 _METHODS = {
@@ -105,7 +108,7 @@ _METHODS = {
     "resources/list": _whole_list("resources", resources.listed),
     "resources/templates/list": _whole_list("resourceTemplates", resources.templates),
     "resources/read": Method(resources.read, modern={**_CACHEABLE, "ttlMs": 0}),
-    "completion/complete": Method(resources.complete, modern=_COMPLETE),
-    "prompts/list": _whole_list("prompts", lambda _call: []),
-    "prompts/get": Method(_get_prompt, modern=_COMPLETE),
+    "completion/complete": Method(_complete, modern=_COMPLETE),
+    "prompts/list": _whole_list("prompts", prompts.listed),
+    "prompts/get": Method(prompts.get, modern=_COMPLETE),
 }

@@ -1,8 +1,10 @@
 """What an agent is told when it connects. Fixed text, which names only tools that it has."""
 
 import re
+from collections.abc import Iterable, Set
 
 from alianhub.agents.decide import Verdict
+from alianhub.agents.tool import Tool
 from alianhub.tools.listing import Audience
 
 _WORLD = """\
@@ -18,13 +20,13 @@ An argument that names a thing takes its id, its key (AP-12) or its exact name; 
 also an email address or "me". Days are YYYY-MM-DD. When an answer has nextCursor, send it back \
 as cursor for more."""
 
-# A sentence is left out unless the connection has every tool that it names.
 _FINDING = (
     "person_me says who you act for and what day it is.",
     'person_place says where they are working, for when they say "here".',
     "projects_list names their projects.",
     "tasks_next is their own open work.",
     "tasks_search finds any task.",
+    "pages_search finds a doc, and page_get reads it.",
     "changes_list says what has changed, and by whom.",
     "screen_link gives the address of a screen to show them.",
     "task_get gives a task's brief: read it before you work on the task.",
@@ -35,6 +37,7 @@ _WRITING = (
     "Every change is recorded: the person can undo it, or is asked to approve it first.",
     "An answer with pending: true has changed nothing yet; give the person its approvalUrl.",
     "proposal_get says what they decided.",
+    "A doc made with page_create stays a draft until a person approves it.",
     "Put many changes in one tasks_batch, so that they approve once.",
     "When a call is refused, say why, and do not look for another way to do it.",
 )
@@ -47,12 +50,19 @@ You cannot delete anything, remove people, or change permissions or billing. The
 those in AlianHub."""
 
 
+def runnable(audience: Audience) -> dict[str, Tool]:
+    """By name, without those that are listed only to say that they would be refused."""
+    return {t.name: t for t in audience.tools() if audience.usual_verdict(t) is not Verdict.REFUSE}
+
+
+def fitting(sentences: Iterable[str], tools: Set[str]) -> list[str]:
+    """Those that name no tool but these. A word with an underscore is a tool's name."""
+    return [s for s in sentences if set(re.findall(r"[a-z]+_\w+", s)) <= tools]
+
+
 def instructions_for(audience: Audience) -> str:
-    usable = [t for t in audience.tools() if audience.usual_verdict(t) is not Verdict.REFUSE]
-    names = {tool.name for tool in usable}
-
-    def paragraph(sentences: tuple[str, ...]) -> str:
-        return " ".join(s for s in sentences if names.issuperset(re.findall(r"[a-z]+_\w+", s)))
-
-    writing = paragraph(_WRITING) if any(tool.rating for tool in usable) else _READING_ONLY
-    return "\n\n".join(filter(None, (_WORLD, paragraph(_FINDING), writing, _LIMITS)))
+    tools = runnable(audience)
+    finding, writing = (" ".join(fitting(part, tools.keys())) for part in (_FINDING, _WRITING))
+    if not any(tool.rating for tool in tools.values()):
+        writing = _READING_ONLY
+    return "\n\n".join(filter(None, (_WORLD, finding, writing, _LIMITS)))
