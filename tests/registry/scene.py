@@ -7,7 +7,10 @@ from alianhub.work.chat.messages import Saying, post_message
 from alianhub.work.chat.rooms import channel_of_list, find_room
 from alianhub.work.comments import add_comment
 from alianhub.work.dashboards.editing import DashboardDetails, create_dashboard
-from alianhub.work.docs import NewDoc, create_doc
+from alianhub.work.docs import NewDoc, create_doc, find_doc
+from alianhub.work.docs import comments as doc_comments
+from alianhub.work.docs.changing import DocEdits, update_doc
+from alianhub.work.docs.versions import versions_of
 from alianhub.work.folders import FolderDetails, create_folder
 from alianhub.work.goals.changing import GoalDetails, create_goal
 from alianhub.work.goals.targets import TargetDetails, add_target
@@ -37,6 +40,8 @@ class Scene:
     folder: str = MISSING_ID
     tag: str = MISSING_ID
     doc: str = MISSING_ID
+    doc_version: str = MISSING_ID
+    doc_comment: str = MISSING_ID
     channel: str = MISSING_ID
     message: str = MISSING_ID
     goal: str = MISSING_ID
@@ -68,6 +73,10 @@ def build_scene(team, project, list_id, by):
         doc = create_doc(
             actor, find_task(actor, task.id), NewDoc(title="Secret doc", private=private)
         )
+        written = find_doc(actor, doc)
+        update_doc(actor, written, DocEdits(text="Secret text"))
+        [doc_version] = versions_of(actor, written, 1)
+        doc_comment = doc_comments.add_comment(actor, written, "Secret remark")
         channel = channel_of_list(actor, find_list(actor, task.list_id))
         message = post_message(actor, find_room(actor, channel), Saying(text="Secret message"))
         goal = create_goal(actor, GoalDetails(name="Secret goal"))
@@ -91,6 +100,8 @@ def build_scene(team, project, list_id, by):
         folder=folder,
         tag=tag,
         doc=doc,
+        doc_version=doc_version.id,
+        doc_comment=doc_comment,
         channel=channel,
         message=message,
         goal=goal.id,

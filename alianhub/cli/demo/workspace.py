@@ -12,6 +12,7 @@ from alianhub.access.actor import Actor, load_person
 from alianhub.access.permissions import RoleKind
 from alianhub.cli.demo.agent import act_as_agent
 from alianhub.cli.demo.backlog import add_backlog
+from alianhub.cli.demo.docs import add_docs
 from alianhub.cli.demo.planning import PLANNED_TASKS, add_planning
 from alianhub.cli.demo.team import add_team_life
 from alianhub.storage.database import Transaction
@@ -141,5 +142,6 @@ def _add_showcase(owner: Actor, member: Actor, project: Row) -> None:
         start_timer(member, task)
         stop_timer(member, task, "Planning")
     add_planning(owner, member, project, task)
+    add_docs(owner, member, project, task)
     add_team_life(owner, member, project, task)
     act_as_agent(member, task)
