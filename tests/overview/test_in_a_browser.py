@@ -5,17 +5,19 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from alianhub.storage.accounts import users
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import now
 from alianhub.storage.workspaces import members
-from tests.support.team import PASSWORD
+from tests.support.team import PASSWORD, Team
 
 VIEWS = ("list", "board", "table", "calendar", "gantt", "workload", "activity")
 SERIOUS = ("serious", "critical")
 
 
 def click(tab, name, role="button"):
-    tab.get_by_role(role, name=name).first.click()
+    """By whole words, or "Board" would find the sidebar's "Dashboards" first."""
+    tab.get_by_role(role, name=re.compile(rf"\b{name}\b")).first.click()
 
 
 def sign_in(tab, team, role):
@@ -99,7 +101,7 @@ def test_a_teams_day(start_server, chromium, tab, request):
     click(member, "Projects", "link")
     click(member, "Apollo Portal", "link")
     click(member, "Board", "link")
-    member.wait_for_load_state()
+    member.wait_for_url(re.compile("view=board"))
     drag(member, "Ship the importer", "In Progress")
     expect(member.locator("#board-news")).to_have_text("AP-2 is now in In Progress.")
     member.get_by_role("link", name="Ship the importer").focus()
@@ -141,6 +143,23 @@ def test_a_refused_move_puts_the_card_back(team, tab):
     expect(tab.get_by_role("alert")).to_contain_text("may not change a task's status")
     expect(column(tab, "To Do")).to_contain_text("Stays put")
     assert team.rows(tasks, id=task.id)[0].status_id == task.status_id
+
+
+def test_the_longest_sidebar_fits_a_laptop_and_marks_one_link(start_server, tab):
+    team = Team(start_server())
+    team.force(users, {"id": team.ids["owner"]}, owns_instance=True)
+    tab.set_viewport_size({"width": 1200, "height": 760})
+    sign_in(tab, team, "owner")
+    for part, label in {
+        "members": "Settings",
+        "agent-clients": "Agent clients",
+        "instance": "Instance settings",
+    }.items():
+        tab.goto(f"{team.server.url}/settings/{part}")
+        expect(tab.locator(".side [aria-current]")).to_have_text([label])
+    assert tab.locator(".side").evaluate("(side) => side.scrollHeight <= side.clientHeight")
+    click(tab, "Sign out")
+    expect(tab.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
