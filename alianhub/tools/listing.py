@@ -11,7 +11,7 @@ from alianhub.agents.decide import Case, Verdict, decide
 from alianhub.agents.tool import Reach, Tool
 from alianhub.errors import Invalid
 from alianhub.settings import Settings
-from alianhub.tools.registry import MANAGE, TOOLS
+from alianhub.tools.registry import MANAGE, TOOLS, WORK, WorkArguments
 from alianhub.work.inputs import Input
 
 Schema = dict[str, Any]
@@ -85,15 +85,19 @@ class Audience:
         )
         return decide(case).verdict
 
+    def _withheld(self, tool: Tool) -> frozenset[str]:
+        names = frozenset() if self.manages else tool.managing_names
+        if WORK not in self.switched_on and issubclass(tool.arguments, WorkArguments):
+            names |= tool.arguments.needing_work(managing=self.manages)
+        return names
+
     def describe(self, tool: Tool) -> Schema:
         about = (tool.managing_about if self.manages else None) or tool.about
         rating = tool.rating
         return {
             "name": tool.name,
             "description": about + _OUTCOMES[self.usual_verdict(tool)],
-            "inputSchema": input_schema(
-                tool.arguments, frozenset() if self.manages else tool.managing_names
-            ),
+            "inputSchema": input_schema(tool.arguments, self._withheld(tool)),
             "annotations": {
                 "readOnlyHint": rating is None,
                 "destructiveHint": bool(

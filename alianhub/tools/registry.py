@@ -1,11 +1,13 @@
 """Declaring a tool, and finding it by any of its spellings."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar, get_type_hints
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Scope
 from alianhub.agents.tool import Rating, Reach, Result, Tool, WriteArguments
+from alianhub.work.inputs import Input
 
 Handler = TypeVar("Handler", bound=Callable[[Actor, Any], Result])
 
@@ -17,6 +19,15 @@ ONE_TASK_UNFILED = Rating(Reach.TASK, filed_with=None)
 IN_PROJECT = Rating(Reach.PROJECT)
 
 TOOLS: dict[str, Tool] = {}
+
+
+class WorkArguments(Input):
+    """Arguments of which some come with MCP_TOOLS_WORK, though their tool does not."""
+
+    @classmethod
+    @abstractmethod
+    def needing_work(cls, *, managing: bool) -> frozenset[str]:
+        """Their names, as they are sent."""
 
 
 def tool(

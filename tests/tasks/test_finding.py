@@ -258,3 +258,14 @@ def test_resources_and_their_completion(team):
     assert complete("doc", "laun") == ["Launch / plan"]
     assert complete("doc", "", team.agent(scopes=["tasks:read"], grants=())) == []
     assert agent.post("completion/complete", {"ref": 1}).json()["error"]["code"] == -32602
+
+
+def test_some_filters_come_with_the_work_tools(start_server):
+    team = Team(start_server(MCP_TOOLS_WORK="off"))
+    filters = {"tag": "Bug", "priority": "HIGH", "sprintId": team.task().list_id}
+    for agent, left in ((team.agent(), {"sprintId"}), (team.agent(grants=()), set())):
+        listed = agent.tools()["tasks_search"]["inputSchema"]["properties"]
+        assert listed.keys() & filters.keys() == left
+        for name, value in filters.items():
+            failed, answer = agent.attempt("tasks_search", **{name: value})
+            assert failed == ("MCP_TOOLS_WORK" in str(answer)) == (name not in left)

@@ -10,9 +10,10 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Scope
 from alianhub.agents.freshness import stamp_listed, stamp_read
 from alianhub.agents.tool import manages, never_available
+from alianhub.errors import Invalid
 from alianhub.storage.query import Row
 from alianhub.tools.paging import More, Paged, page
-from alianhub.tools.registry import MANAGE, tool
+from alianhub.tools.registry import MANAGE, WorkArguments, tool
 from alianhub.tools.tasks.rows import OnTask, TaskRow, task_rows
 from alianhub.work.comments import comments_of
 from alianhub.work.inputs import Name
@@ -53,19 +54,31 @@ def tasks_next(actor: Actor, args: NextArguments) -> Tasks:
     return listed(actor, *page(actor, args, fetch, lambda task: task.urgency))
 
 
-class SearchArguments(Paged, TaskFilter):
+class SearchArguments(Paged, TaskFilter, WorkArguments):
+    sprint_id: Name | None = Field(None, description="A list, with the tasks added to it.")
     limit: Annotated[int, Field(ge=1, le=50)] = 10
+
+    @classmethod
+    def needing_work(cls, *, managing: bool) -> frozenset[str]:
+        return frozenset({"tag", "priority"} if managing else {"tag", "priority", "sprintId"})
 
 
 @tool(
     "tasks.search",
-    "Find tasks, last changed first. query matches a key or part of a title; sprintId is a list, "
-    "with the tasks added to it.",
+    "Find tasks, last changed first. query matches a key or part of a title.",
     scope=Scope.TASKS_READ,
     toolset="core",
     managing_arguments=("assignee_id", "due_from", "due_to"),
 )
 def tasks_search(actor: Actor, args: SearchArguments) -> Tasks:
+    if not actor.settings.mcp_tools_work:
+        sent = args.model_dump(by_alias=True, exclude_none=True)
+        if off := args.needing_work(managing=manages(actor)).intersection(sent):
+            raise Invalid(
+                f"The filter {min(off)} needs MCP_TOOLS_WORK, which is off on this server.",
+                "Search without it.",
+            )
+
     def fetch(before: list[Any] | None, limit: int) -> list[Row]:
         return search_tasks(actor, args, before, limit)
 
