@@ -110,7 +110,8 @@ class StatusEditor:
         values: journal.Values = {} if was.id == now.id else {"status_id": now.id}
         closed = now.type == StatusType.CLOSED
         if closed != (was.type == StatusType.CLOSED):
-            values |= {"closed_at": self._actor.now if closed else None, "unchecked": False}
+            values["closed_at"] = self._actor.now if closed else None
+            values |= {"unchecked": False, "checked_by": None}
         if values:
             for task in self._actor.all(_TASKS_IN, id=was.id):
                 journal.update(TASK_ROW, task.id, **values)

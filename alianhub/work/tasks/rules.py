@@ -18,7 +18,7 @@ from alianhub.storage.query import Query, insert_into, one_of
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.storage.time import time_entries
 from alianhub.work.people import admitted_to_list, opens_to_more
-from alianhub.work.statuses import closes
+from alianhub.work.statuses import StatusType, closes
 from alianhub.work.tags import tags_of
 from alianhub.work.tasks.inputs import PRIORITIES, spell_checklist
 
@@ -52,6 +52,7 @@ _WELL_PLACED = Query(
         lists.c.project_id == projects.c.id,
         statuses.c.project_id == projects.c.id,
         statuses.c.trashed_at.is_(None),
+        tasks.c.closed_at.is_not(None) == (statuses.c.type == StatusType.CLOSED.value),
         ~exists().where(
             _kin.c.id == tasks.c.parent_id,
             or_(_kin.c.list_id != tasks.c.list_id, _kin.c.trashed_at.is_not(None)),
@@ -77,7 +78,7 @@ def _check(actor: Actor, row: Values, replaced: Values) -> None:
         return
     check_dates(row)
     if replaced.keys() & {"trashed_at", *_PLACEMENT} and not actor.one(_WELL_PLACED, id=row["id"]):
-        raise Conflict("Its list, status or parent is gone, closed to you, or now elsewhere.")
+        raise Conflict("Its list, status or parent has changed, is gone, or is closed to you.")
     if row["tag_ids"] and replaced.keys() & {"tag_ids", "project_id"}:
         defined = {tag.id for tag in tags_of(actor, row["project_id"])}
         if not defined.issuperset(row["tag_ids"]):
