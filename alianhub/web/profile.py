@@ -5,7 +5,15 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from alianhub.access.actor import Actor
-from alianhub.web.views import action, current_actor, open_action, page, read_form, see_other
+from alianhub.web.views import (
+    action,
+    current_actor,
+    local_path,
+    open_action,
+    page,
+    read_form,
+    see_other,
+)
 from alianhub.work import accounts, passwords
 from alianhub.work.members import leave_workspace
 from alianhub.work.workspaces import NewWorkspace, start_workspace
@@ -68,4 +76,4 @@ def leave(actor: Actor) -> ResponseReturnValue:
 def _arrive() -> ResponseReturnValue:
     # A form left open in another tab was meant for the last workspace, so it must expire.
     session.pop("csrf_token", None)
-    return see_other("/")
+    return see_other(local_path(request.form.get("next"), "/"))

@@ -16,7 +16,7 @@ from alianhub.errors import Invalid, NotFound, Problem, SignedOut, TooLarge, Too
 from alianhub.settings import Settings
 from alianhub.web.templating import add_template_helpers
 from alianhub.web.views import Visitor, request_db, see_other
-from alianhub.work.accounts import SIGN_IN_LASTS, signed_in_person
+from alianhub.work.accounts import SIGN_IN_LASTS, signed_in_person, workspaces_of
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -40,6 +40,7 @@ _COOKIELESS = (
     "/oauth/register",
 )
 _CONSENT = "/oauth/authorize"
+_WRITTEN = ("title", "description", "text", "lines")
 _SIGNING_IN = ("accounts.login", "accounts.submit_login")
 
 
@@ -129,7 +130,22 @@ def _problem_page(problem: Problem) -> ResponseReturnValue:
     if isinstance(problem, TooMany) and "text/html" not in request.headers.get("Accept", ""):
         return guards.busy_response(problem)
     headers = {"Retry-After": str(problem.retry_after)} if isinstance(problem, TooMany) else {}
-    return _error_page(problem.status, problem.message, problem.advice, headers)
+    offers = _ways_on() if isinstance(problem, NotFound) else {}
+    return _error_page(problem.status, problem.message, problem.advice, headers, **offers)
+
+
+def _ways_on() -> dict[str, Any]:
+    """For a dead end: the text that a form brought, or the other workspaces that a link may be in.
+
+    They are not searched, so the page is the same whether the thing is hidden or missing.
+    """
+    visitor = g.get("_login_user")
+    if not isinstance(visitor, Visitor):
+        return {}
+    if request.method == "POST":
+        return {"unsaved": "\n\n".join(filter(None, map(request.form.get, _WRITTEN)))}
+    seats = workspaces_of(request_db(), visitor.actor.user_id)
+    return {"elsewhere": [seat for seat in seats if seat.id != visitor.actor.workspace_id]}
 
 
 def _http_error_page(error: HTTPException) -> ResponseReturnValue:
@@ -144,9 +160,11 @@ def _http_error_page(error: HTTPException) -> ResponseReturnValue:
     return _error_page(error.code or 500, error.name, error.description, allow)
 
 
-def _error_page(status: int, title: str, advice: str | None, headers: dict[str, Any]) -> Response:
+def _error_page(
+    status: int, title: str, advice: str | None, headers: dict[str, Any], **offers: Any
+) -> Response:
     # The page may be about a broken database, so it reads nothing, not even who is signed in.
     _end_transaction()
     g._login_user = None
-    html = render_template("error.html", status=status, title=title, advice=advice)
+    html = render_template("error.html", status=status, title=title, advice=advice, **offers)
     return _secure(Response(html, status, headers))

@@ -166,6 +166,24 @@ def test_people_change_and_remove_only_their_own_comments(team):
     assert team.agent().call("comments_list", taskId=task.id)["comments"] == []
 
 
+@pytest.mark.parametrize("form", ["/replies", ""])
+def test_text_outlives_the_comment_or_the_task_that_it_was_for(team, form):
+    task, owner = team.task(), team.person()
+    here = f"/tasks/{task.id}/comments"
+    owner.submit(here, text="First")
+    [first] = team.rows(comments, task_id=task.id)
+    too_long = owner.post(f"{here}/{first.id}{form}", text="Typed" + "." * 20_000)
+    assert too_long.text.count("Typed.") == 1
+
+    owner.submit(f"{here}/{first.id}/remove")
+    page = owner.post(f"{here}/{first.id}{form}", text=MARKUP)
+    assert "has been removed" in words(page) and f"Add a comment {MARKUP}" in words(page)
+
+    owner.submit(f"/tasks/{task.id}/trash")
+    page = owner.post(f"{here}/{first.id}{form}", text=MARKUP)
+    assert page.status_code == 404 and MARKUP in words(page) and "<img src=x" not in page.text
+
+
 def test_moving_linking_and_archiving_by_hand(team):
     app, task, other, owner = team.project("APP"), team.task(), team.task(), team.person()
     here, extra, agent = f"/tasks/{task.id}", team.list("Extra"), team.agent()

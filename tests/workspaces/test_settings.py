@@ -85,6 +85,20 @@ def test_working_days_and_a_second_workspace(team):
     assert "Website" in owner.read("/projects")
 
 
+def test_a_link_into_another_workspace_offers_the_switch(team):
+    owner, task = team.person(), team.task()
+    filed = team.agent().call("task_status_set", taskId=task.id, status="Done")["proposalId"]
+    link, switch = f"/ai/inbox/{filed}?from=mail", f"/workspaces/{team.workspace_id}/open"
+    assert "Switch to" not in words(owner.get("/ai/inbox/missing"))
+    owner.submit("/workspaces", name="Second")
+    page = owner.get(link)
+    assert page.status_code == 404 and words(page) == words(owner.get("/ai/inbox/missing"))
+    assert "Switch to Sample team" in words(page) and f'action="{switch}"' in page.text
+    arrived = owner.submit(switch, next=field_value(page, "next"))
+    assert arrived.url.raw_path.decode() == link and "Approve" in words(arrived)
+    assert owner.submit(switch, next=f"{team.server.url}/profile").url.path == "/"
+
+
 def test_new_projects_start_with_the_workspaces_statuses(team):
     owner = team.person()
     owner.submit("/settings/statuses", name="Ideas", type="default_active")
@@ -127,6 +141,18 @@ def test_tasks_close_and_open_with_their_status(team):
     owner.submit(f"{review}/remove", heirId=ids["In Progress"])
     assert team.rows(tasks, id=hidden.id)[0].closed_at is None
     assert [task["status"] for task in agent.call("tasks_next")["tasks"]] == ["In Progress"]
+
+
+@pytest.mark.parametrize(("status", "becomes"), [("In Review", "close"), ("Done", "active")])
+def test_undo_returns_no_task_to_a_status_that_has_changed_its_kind(team, status, becomes):
+    owner, task, here = team.person(), team.task(status=status), "/projects/WEB/settings/statuses"
+    owner.submit(here, name="Shipped", type="close")
+    owner.submit(f"/tasks/{task.id}/status", status="To Do")
+    leaving = last_change(team)
+    owner.submit(f"{here}/{status_ids(team, team.web)[status]}", name=status, type=becomes)
+    before = team.rows(tasks, id=task.id)
+    assert owner.undo(leaving).status_code == 409
+    assert team.rows(tasks, id=task.id) == before
 
 
 def test_privacy_people_and_the_trash(team):
