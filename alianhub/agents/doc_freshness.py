@@ -2,10 +2,9 @@
 
 from alianhub.access.actor import Actor
 from alianhub.agents.connections import connection_of
-from alianhub.agents.freshness import _CHANGED_BY_ANOTHER
+from alianhub.agents.freshness import changed_by_another
 from alianhub.errors import Refused
 from alianhub.storage.query import Row
-from alianhub.work.docs import PAGE_ROW
 
 _READ_IT = "Read the doc again from its start, then send a change that keeps what is new."
 
@@ -19,6 +18,5 @@ def require_fresh_doc(actor: Actor, doc: Row) -> None:
         if connection.created_at < scratch.started_at():
             raise Refused("The server no longer knows whether you have read this doc.", _READ_IT)
         return
-    since = {"task_id": doc.id, "version": read, "kinds": [PAGE_ROW.name]}
-    if actor.one(_CHANGED_BY_ANOTHER, connection_id=connection.id, **since):
+    if changed_by_another(actor, doc.id, read):
         raise Refused("The doc has changed since you read it.", _READ_IT)

@@ -23,7 +23,7 @@ _CHANGED_BY_ANOTHER = Query(
     select(entries.c.new)
     .join(changes, changes.c.id == entries.c.change_id)
     .where(
-        entries.c.subject_id == bindparam("task_id"),
+        entries.c.subject_id == bindparam("id"),
         entries.c.seq > bindparam("version"),
         one_of(entries.c.kind, "kinds"),
         or_(changes.c.connection_id.is_distinct_from(bindparam("connection_id")), changes.c.edited),
@@ -49,6 +49,14 @@ def _reader(actor: Actor) -> str | None:
     return None if connection.scopes.isdisjoint(SCOPE_GROUPS["write"]) else connection.id
 
 
+def changed_by_another(actor: Actor, subject_id: str, version: int) -> bool:
+    """Whether a task or doc has been changed since that version, other than by this agent."""
+    kinds = [name for name, kind in KINDS.items() if kind.revises]
+    params = {"id": subject_id, "kinds": kinds, "connection_id": connection_of(actor).id}
+    since = actor.all(_CHANGED_BY_ANOTHER, version=version, **params)
+    return not all(row.new and row.new.keys() <= _INCIDENTAL for row in since)
+
+
 def require_fresh(actor: Actor, written: Sequence[Entry]) -> None:
     """Check each task that the call both named and wrote to. Knock-on changes are not checked."""
     for ref in named_things(actor):
@@ -61,12 +69,7 @@ def _require_fresh(actor: Actor, task_id: str, overwrites: Sequence[Entry]) -> N
     connection, scratch = connection_of(actor), actor.install.scratch
 
     def is_current(version: int | None) -> bool:
-        if version is None:
-            return False
-        kinds = [name for name, kind in KINDS.items() if kind.revises]
-        params = {"task_id": task_id, "kinds": kinds, "connection_id": connection.id}
-        since = actor.all(_CHANGED_BY_ANOTHER, version=version, **params)
-        return all(row.new and row.new.keys() <= _INCIDENTAL for row in since)
+        return version is not None and not changed_by_another(actor, task_id, version)
 
     read = scratch.version_read(connection.id, task_id)
     if is_current(read):
