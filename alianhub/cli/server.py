@@ -1,15 +1,23 @@
 """Running under gunicorn."""
 
 import os
+import selectors
+import signal
+import socket
+import time
+from functools import partial
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import ThreadWorker
 
+from alianhub.errors import Invalid
 from alianhub.factory import create_app, load_settings, prepare, setup_link
 from alianhub.storage.install import Install
 
 THREADS = 4
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
 
 
 def gunicorn_options(host: str, port: int, workers: int | None) -> dict[str, Any]:
@@ -17,14 +25,54 @@ def gunicorn_options(host: str, port: int, workers: int | None) -> dict[str, Any
     return {
         "bind": _address(host, port),
         "workers": workers or cores or 1,
-        "worker_class": "gthread",
+        "worker_class": f"{__name__}.Worker",
         "threads": THREADS,
         # Longer than common clients keep an idle connection, so that they close it first.
         "keepalive": 75,
         "graceful_timeout": 15,
         "control_socket_disable": True,
-        "post_worker_init": lambda worker: worker.wsgi.extensions["jobs"].start(),
+        # Until a new worker has its own handlers, a signal to stop would be lost. So it waits.
+        "when_ready": lambda _arbiter: os.register_at_fork(after_in_parent=_release_signals),
+        "pre_fork": lambda _arbiter, _worker: _hold_signals(),
+        "post_worker_init": _begin_work,
     }
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """gthread, except that a connection which sends nothing holds up no request and no stop."""
+
+    def enqueue_req(self, conn: Any) -> None:
+        if conn.initialized or conn.data_ready:
+            super().enqueue_req(conn)
+            return
+        # Browsers open spare connections, and gthread would give each a thread for five seconds.
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        wake = partial(self.on_pending_socket_readable, conn)
+        self.poller.register(conn.sock, selectors.EVENT_READ, wake)
+
+    def murder_pending(self) -> None:
+        if not self.alive:
+            for conn in self.pending_conns:
+                conn.timeout = min(conn.timeout, time.monotonic() + 0.5)
+        super().murder_pending()
+
+    def handle_quit(self, _signal: int, _frame: object) -> None:
+        # An ordinary exit waits for every thread, even one that a stalled client holds.
+        os._exit(0)
+
+
+def _hold_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+
+
+def _release_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+
+def _begin_work(worker: Any) -> None:
+    _release_signals()
+    worker.wsgi.extensions["jobs"].start()
 
 
 def on_starting(arbiter: Any) -> None:
@@ -42,9 +90,23 @@ def announce(install: Install) -> None:
 
 def serve(host: str, port: int, workers: int | None) -> None:
     _default_apiurl(host, port)
+    _require_free(host, port)
     app = create_app()
     announce(prepare(app))
     _Gunicorn(app, gunicorn_options(host, port, workers)).run()
+
+
+def _require_free(host: str, port: int) -> None:
+    """Checked first, so as not to migrate under a running server or print a link to it."""
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((host, port))
+    except OSError as error:
+        raise Invalid(
+            f"Cannot listen on {_address(host, port)}: {error.strerror}.",
+            "Choose another --port or --host.",
+        ) from None
 
 
 def _default_apiurl(host: str, port: int) -> None:
