@@ -7,11 +7,12 @@ from types import ModuleType
 
 from flask import Blueprint, Flask
 from flask_migrate import Migrate
+from gunicorn.http.errors import ParseException
 from pydantic import ValidationError
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from alianhub.edge.context import EXTENSION
-from alianhub.edge.guards import MAX_BODY_BYTES
+from alianhub.edge.guards import MAX_BODY_BYTES, broken_body_response
 from alianhub.errors import Invalid
 from alianhub.jobs.runner import Runner
 from alianhub.mcp.routes import blueprint as mcp
@@ -34,6 +35,8 @@ _REGISTERING = ("storage", "integrations", "access", "work", "agents", "tools")
 def load_settings() -> Settings:
     try:
         settings = Settings()
+    except UnicodeDecodeError:
+        raise Invalid("The .env file must be saved as UTF-8.") from None
     except ValidationError as error:
         problems = (
             f"{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
@@ -74,6 +77,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.extensions[EXTENSION] = install
     app.extensions["jobs"] = Runner(install)
 
+    app.register_error_handler(ParseException, broken_body_response)
     app.register_blueprint(mcp)
     app.register_blueprint(oauth)
     pages = (getattr(module, "blueprint", None) for module in _import_all("web"))

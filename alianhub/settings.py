@@ -1,5 +1,6 @@
 """Every setting, read from the environment and from `.env` in the working folder."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +18,7 @@ _OAUTH_MODES = {
 }
 # A browser would run or open these itself, where an app's own scheme hands over to the app.
 _BROWSER_SCHEMES = frozenset({"javascript", "data", "vbscript", "file", "blob", "about", "http"})
+_HOST_AND_PORT = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(:[0-9]{1,5})?")
 
 
 def _origin(address: str) -> str:
@@ -24,6 +26,8 @@ def _origin(address: str) -> str:
     extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
     if parts.scheme not in ("http", "https") or not parts.hostname or extras:
         raise ValueError("must be a scheme and a host with no path, like https://hub.example.com")
+    if not _HOST_AND_PORT.fullmatch(parts.netloc.lower()):
+        raise ValueError("must have a host in ASCII (xn-- for other letters) and a numeric port")
     default_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.lower().removesuffix(default_port)}"
 
@@ -32,7 +36,9 @@ Origin = Annotated[str, AfterValidator(_origin)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore")
+    model_config = SettingsConfigDict(
+        env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+    )
 
     alianhub_data_dir: Path = Field(
         default=Path("data"), description="Folder for the SQLite files and the secret key."

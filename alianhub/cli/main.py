@@ -8,7 +8,7 @@ from typing import Any
 import click
 from flask.cli import ScriptInfo
 from flask_migrate.cli import db as db_commands
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from alianhub import __version__, cli
 from alianhub.access.actor import load_person
@@ -28,7 +28,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except Problem as problem:
             raise click.ClickException(problem.sentence) from None
-        except OperationalError as error:
+        except DatabaseError as error:
             raise click.ClickException(f"The database cannot be used: {error.orig}") from None
         except (PermissionError, FileExistsError, NotADirectoryError) as error:
             raise click.ClickException(f"{error.filename}: {error.strerror}") from None

@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 from flask import Request, Response
-from werkzeug.exceptions import RequestEntityTooLarge
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from alianhub.errors import Invalid, Refused, TooLarge, TooMany
 from alianhub.settings import Settings
@@ -18,6 +19,7 @@ MAX_JSON_DEPTH = 32
 
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "[::1]"})
+_BROKEN_BODY = "The body was cut short, or its chunks are malformed."
 
 
 def require_own_host(settings: Settings, host: str) -> None:
@@ -63,6 +65,8 @@ def read_json(request: Request) -> Any:
         body = request.get_data(cache=False)
     except RequestEntityTooLarge:
         body = None
+    except (ClientDisconnected, ParseException):
+        raise Invalid(_BROKEN_BODY) from None
     # A body of unknown length is cut one byte past the limit, not refused.
     if body is None or len(body) > MAX_BODY_BYTES:
         raise TooLarge("A request may be at most 2 MiB.")
@@ -100,6 +104,10 @@ def json_response(body: Any, status: int = 200, headers: dict[str, str] | None =
     if headers:
         response.headers.extend(headers)
     return response
+
+
+def broken_body_response(_error: ParseException) -> Response:
+    return json_response({"error": "invalid_request", "error_description": _BROKEN_BODY}, 400)
 
 
 def busy_response(problem: TooMany) -> Response:

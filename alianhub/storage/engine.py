@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from sqlalchemy import URL, Engine, NullPool, event, make_url
+from sqlalchemy.exc import ArgumentError
 
 from alianhub.errors import Invalid
 from alianhub.settings import Settings
@@ -18,7 +19,10 @@ def database_url(settings: Settings) -> URL:
         return sqlite_url(settings.alianhub_data_dir / "alianhub.db")
     if not settings.database_url.startswith(("postgres://", "postgresql://", "postgresql+")):
         raise Invalid("DATABASE_URL must start with postgresql://, or be unset to use SQLite.")
-    return make_url(settings.database_url).set(drivername="postgresql+psycopg")
+    try:
+        return make_url(settings.database_url).set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        raise Invalid("DATABASE_URL must look like postgresql://user:password@host/name.") from None
 
 
 def sqlite_url(path: Path) -> URL:

@@ -13,6 +13,7 @@ import orjson
 from sqlalchemy import select
 from sqlalchemy.orm import Mapped, mapped_column
 
+from alianhub.errors import Invalid
 from alianhub.settings import Settings
 from alianhub.storage.base import Model, table_of
 from alianhub.storage.database import Database, Transaction
@@ -90,4 +91,9 @@ def stored_secret_key(folder: Path) -> str:
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)
-    return path.read_text().strip()
+    key = path.read_text().strip()
+    if len(key) < 32:
+        raise Invalid(
+            f"{path} is too short to be a key.", "Restore it, or delete it for a new one."
+        )
+    return key

@@ -1,5 +1,6 @@
 import base64
 import json
+import socket
 
 import pytest
 
@@ -82,6 +83,20 @@ def test_a_bad_body_is_told_why(agent, body, expected, cause):
         response = agent.http.post("/mcp", content=content)
         assert error(response) == expected
         assert cause in response.json()["error"]["message"]
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/login", "/oauth/token"])
+def test_malformed_chunks_are_the_senders_fault(server, agent, path):
+    head = (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {agent.token}\r\n"
+        "Content-Type: application/x-www-form-urlencoded\r\nTransfer-Encoding: chunked\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", server.port), 30) as sender:
+        sender.sendall(head.encode() + b"no size\r\n")
+        sender.shutdown(socket.SHUT_WR)
+        answer = sender.makefile("rb").read()
+    assert answer.startswith(b"HTTP/1.1 400") and b"malformed" in answer
+    assert answer.count(b"HTTP/1.1") == 1
 
 
 def test_a_notification_is_accepted_in_silence(agent):
