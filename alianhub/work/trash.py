@@ -30,7 +30,7 @@ from alianhub.work.goals.changing import GOAL_ROW
 from alianhub.work.lists import LIST_ROW, find_list, permission_to_keep, require_no_other_sprint
 from alianhub.work.projects import PROJECT_ROW
 from alianhub.work.tasks.finding import family_of
-from alianhub.work.tasks.rules import TASK_ROW
+from alianhub.work.tasks.rules import TASK_ROW, task_types_of
 
 
 def trash_task(actor: Actor, task: Row) -> None:
@@ -50,9 +50,13 @@ def trash_list(actor: Actor, found: Row) -> None:
 
 def _restore_task(actor: Actor, found: Row) -> None:
     actor.require(Permission.TASK_ARCHIVE, found.overrides)
-    for row in family_of(actor, found.id):
+    family = family_of(actor, found.id)
+    types = task_types_of(actor, family[0].project_id)
+    for row in family:
         if row.trashed_at == found.trashed_at:
-            journal.update(TASK_ROW, row.id, trashed_at=None)
+            # A task in the trash does not keep its type from being removed.
+            task_type = row.task_type if row.task_type in types else types[0]
+            journal.update(TASK_ROW, row.id, trashed_at=None, task_type=task_type)
 
 
 def _restore_list(actor: Actor, found: Row) -> None:

@@ -190,6 +190,19 @@ def test_a_task_type_in_use_stays(team):
     assert team.task().task_type == "Story"
 
 
+def test_a_removed_task_type_does_not_come_back_on_a_task(team):
+    owner, types = team.person(), "/projects/WEB/settings/task-types"
+    owner.submit(types, taskTypes="Task\nChore")
+    retyped, trashed = (team.task(taskType="Chore") for _ in range(2))
+    owner.submit(f"/tasks/{retyped.id}/edit/type", taskType="Task")
+    retyping = last_change(team)
+    owner.submit(f"/tasks/{trashed.id}/trash")
+    owner.submit(types, taskTypes="Task")
+    assert owner.undo(retyping).status_code == 409
+    owner.submit(f"/trash/{trashed.id}/restore", kind="tasks")
+    assert {row.task_type for row in team.rows(tasks, project_id=team.web.id)} == {"Task"}
+
+
 def test_a_project_overrides_what_a_role_may_change(team):
     owner, guest, other = team.person(), team.person("guest"), team.project("APP")
     address = f"/projects/{team.web.id}/settings/permissions/{role_id(team, 'Guest')}"

@@ -63,6 +63,7 @@ _WELL_PLACED = Query(
         ),
     )
 )
+_TASK_TYPES = Query(select(projects.c.task_types).where(projects.c.id == _id))
 _IS_OPEN = Query(select(tasks.c.id).where(tasks.c.id == _id, tasks.c.closed_at.is_(None)))
 _FORGET_ASSIGNEES = Query(delete(task_assignees).where(one_of(task_assignees.c.task_id, "ids")))
 
@@ -71,6 +72,10 @@ def check_dates(values: Values) -> None:
     start, due = values.get("start_date"), values.get("due_date")
     if start and due and start > due:
         raise Invalid(f"The start date ({start}) would be after the due date ({due}).")
+
+
+def task_types_of(actor: Actor, project_id: str) -> list[str]:
+    return list(actor.value(_TASK_TYPES, id=project_id))
 
 
 def _check(actor: Actor, row: Values, replaced: Values) -> None:
@@ -83,6 +88,9 @@ def _check(actor: Actor, row: Values, replaced: Values) -> None:
         defined = {tag.id for tag in tags_of(actor, row["project_id"])}
         if not defined.issuperset(row["tag_ids"]):
             raise Conflict("It would carry a tag that its project does not have.")
+    retyped = replaced.keys() & {"task_type", "project_id", "trashed_at"}
+    if retyped and row["task_type"] not in task_types_of(actor, row["project_id"]):
+        raise Conflict("It would have a type that its project no longer has.")
     if "assignee_ids" in replaced:
         returning = set(row["assignee_ids"]) - set(replaced["assignee_ids"] or ())
         if returning - admitted_to_list(actor, row["list_id"], returning):
