@@ -141,7 +141,12 @@ def with_mentions(actor: Actor, task: Row, text: str) -> str:
     """Turn each "@Full Name" or "@all" that a person typed, outside code, into a mention."""
     if "@" not in text:
         return text
-    people = [("all", "everyone"), *((p.name, p.id) for p in people_of_list(actor, task.list_id))]
+    people = ((person.name, person.id) for person in people_of_list(actor, task.list_id))
+    return mark_mentions(text, [("all", "everyone"), *people])
+
+
+def mark_mentions(text: str, people: list[tuple[str, str]]) -> str:
+    """`people` holds each name that may be typed, with the id that it stands for."""
     marks = {name.lower(): f"@[{name}]({target})" for name, target in people}
     marks = {name: mark for name, mark in marks.items() if MENTION.fullmatch(mark)}
     names = "|".join(map(re.escape, sorted(marks, key=len, reverse=True)))

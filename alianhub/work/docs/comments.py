@@ -1,6 +1,5 @@
 """Comment threads on a doc. Whoever can open the doc may comment."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ from alianhub.storage.accounts import users
 from alianhub.storage.docs import page_comments as comments
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import AFTER_ALL_IDS
-from alianhub.work.comments import MENTION
+from alianhub.work.comments import MENTION, mark_mentions
 from alianhub.work.docs.finding import can_read, people_around
 from alianhub.work.inputs import Input, NotBlank
 from alianhub.work.notifications import notify
@@ -175,11 +174,7 @@ def resolve_thread(actor: Actor, thread: Row, resolved: bool) -> None:
 def with_mentions(actor: Actor, doc: Row, text: str) -> str:
     """Turn each "@Full Name" that a person typed into a mention."""
     people = people_around(actor, doc) if "@" in text else []
-    for person in sorted(people, key=lambda person: -len(person.name)):
-        if MENTION.fullmatch(mark := f"@[{person.name}]({person.id})"):
-            typed = rf"(?<![\w/])@{re.escape(person.name)}(?!\w)"
-            text = mark.join(re.split(typed, text, flags=re.IGNORECASE))
-    return text
+    return mark_mentions(text, [(person.name, person.id) for person in people])
 
 
 def mentioned_in(actor: Actor, doc_id: str, text: str) -> list[str]:

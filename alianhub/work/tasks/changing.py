@@ -23,12 +23,10 @@ from alianhub.work.tags import find_tag
 from alianhub.work.tasks.finding import find_task
 from alianhub.work.tasks.inputs import (
     MAX_ASSIGNEES,
-    MAX_DESCRIPTION,
     Assignment,
     Checklist,
     NewTask,
     TaskEdits,
-    TextEdit,
 )
 from alianhub.work.tasks.rules import TASK_ROW, check_dates
 
@@ -82,21 +80,6 @@ def update_task(actor: Actor, task: Row, edits: TaskEdits) -> list[str]:
     _require_fields(actor, values, task.overrides)
     check_dates({"start_date": task.start_date, "due_date": task.due_date} | values)
     return journal.update(TASK_ROW, task.id, **values)
-
-
-def _edited(text: str, edits: Iterable[TextEdit]) -> str:
-    for number, edit in enumerate(edits, 1):
-        first = text.find(edit.find)
-        if first < 0 or text.find(edit.find, first + 1) >= 0:
-            how = "is not in the description" if first < 0 else "matches more than once"
-            raise Invalid(
-                f"The text to find in edit {number} {how}, so nothing was changed.",
-                "Quote it exactly, with enough around it to match once.",
-            )
-        text = text.replace(edit.find, edit.replace)
-    if len(text) > MAX_DESCRIPTION:
-        raise Invalid(f"A description holds at most {MAX_DESCRIPTION} characters.")
-    return text
 
 
 def stored(actor: Actor, task: Row) -> Values:
