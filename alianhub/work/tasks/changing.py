@@ -29,6 +29,7 @@ from alianhub.work.tasks.inputs import (
     TaskEdits,
 )
 from alianhub.work.tasks.rules import TASK_ROW, check_dates
+from alianhub.work.text_edits import edited
 
 _CLEARABLE = ("due_date", "start_date", "estimate_minutes", "story_points")
 
@@ -72,7 +73,8 @@ def update_task(actor: Actor, task: Row, edits: TaskEdits) -> list[str]:
     if values.pop("edits", None):
         if "description" in values:
             raise Invalid("Send description or edits, not both.")
-        values["description"] = _edited(stored(actor, task)["description"], edits.edits or ())
+        text = stored(actor, task)["description"]
+        values["description"] = edited(text, edits.edits or (), "description", MAX_DESCRIPTION)
     if edits.task_type:
         values["task_type"] = find_task_type(find_project(actor, task.project_id), edits.task_type)
     if not values:
