@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from alianhub.errors import Problem
 from alianhub.mcp.call import Call, Result
 from alianhub.mcp.protocol import INVALID_PARAMS, LEGACY_UNKNOWN_RESOURCE, RpcError
+from alianhub.tools.search import stamp_if_doc
 from alianhub.work.documents import SOURCES
 from alianhub.work.projects import list_projects
 
@@ -53,6 +54,7 @@ def read(call: Call) -> Result:
     if match and _readable(call, match[1]) and _is_text(wanted := unquote(match[2])):
         with suppress(Problem):
             document = SOURCES[match[1]].read(call.actor, wanted)
+            stamp_if_doc(call.actor, document.ref)
             return {"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": document.text}]}
     code = INVALID_PARAMS if call.message.modern else LEGACY_UNKNOWN_RESOURCE
     raise RpcError(code, "Resource not found", data={"uri": uri})

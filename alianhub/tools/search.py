@@ -7,12 +7,14 @@ from typing_extensions import TypedDict
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Scope
-from alianhub.access.things import Ref, path_of
+from alianhub.access.things import PAGE, Ref, path_of
+from alianhub.agents.freshness import stamp_read
 from alianhub.agents.tool import MissingScope
 from alianhub.tools.docs import MAX_TEXT
 from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.registry import DATA, tool
 from alianhub.work import search as index
+from alianhub.work.docs import find_doc
 from alianhub.work.documents import SOURCES
 from alianhub.work.inputs import Input, Name
 
@@ -58,6 +60,12 @@ def search(actor: Actor, args: SearchArguments) -> Results:
     return {"results": list(results.values()), **more}
 
 
+def stamp_if_doc(actor: Actor, ref: Ref) -> None:
+    """A task's text leaves out some of its fields, so only a doc counts as read from its text."""
+    if ref.kind == PAGE.kind:
+        stamp_read(actor, find_doc(actor, ref.id))
+
+
 class FetchArguments(Input):
     id: Name
     offset: Annotated[int, Field(ge=0, le=10_000_000)] = 0
@@ -79,5 +87,7 @@ def fetch(actor: Actor, args: FetchArguments) -> Fetched:
     if not actor.holds(source.scope):
         raise MissingScope(frozenset([source.scope]), "Fetching that")
     document, end = source.read(actor, args.id), args.offset + MAX_TEXT
+    if args.offset == 0:
+        stamp_if_doc(actor, document.ref)
     found = _found(actor, document.ref, document.title, document.text[args.offset : end])
     return {**found, "nextOffset": end if len(document.text) > end else None}

@@ -62,6 +62,21 @@ def test_an_agent_does_not_overwrite_an_edit_that_it_has_not_read(team):
     assert len(agent.call("page_versions_list", pageId=doc)["versions"]) == 5
 
 
+def test_fetching_a_doc_or_its_resource_counts_as_reading_it(team):
+    agent = team.agent()
+    for read in (
+        lambda doc: agent.call("fetch", id=f"page:{doc}"),
+        lambda doc: agent.rpc("resources/read", {"uri": f"alianhub://doc/{doc}"}),
+    ):
+        doc = team.person().submit("/docs/new", title="Plan").url.path.removeprefix("/docs/")
+        read(doc)
+        team.person().submit(f"/docs/{doc}/edit", text="Mine")
+        agent.call("fetch", id=f"page:{doc}", offset=2)
+        assert "changed since" in agent.fails("page_update", pageId=doc, text="Over")["reason"]
+        read(doc)
+        agent.do("page_update", pageId=doc, text="Mine and more")
+
+
 def test_what_was_written_in_private_stays_with_its_author(team):
     agent, other = team.agent(), team.agent("owner")
     doc = write(agent, text="Secret", private=True)
