@@ -125,6 +125,19 @@ def test_time_cards(team):
     assert free["Hours free"] == {"Sample Owner": 8.0}
 
 
+def test_a_projects_cards_hold_only_its_work(team):
+    team.project("APP")
+    work = {"dueDate": day(), "estimateMinutes": 60, "status": "In Progress"}
+    blocked = team.task(assigneeIds=["me"], **work)
+    blocker = team.task(project="APP", assigneeIds=["me"], **work)
+    team.task(assigneeIds=["Sample Member"], **work)
+    team.agent().do("task_relation_add", taskId=blocker.id, relatedTaskId=blocked.id, type="blocks")
+    path = dashboard(team, "due_soon", "my_time", "at_risk", projectId="WEB")
+    due, own, risk = charts(team, path)
+    assert (sum(due["Tasks"].values()), sum(own["Planned"].values())) == (1, 1.0)
+    assert risk["Tasks"] == {"Overdue": 0, "Blocked": 1, "Not started": 0}
+
+
 def test_a_day_is_the_viewers_own(team):
     team.force(users, {"id": team.ids["owner"]}, time_zone="Asia/Kolkata")
     evening = datetime.combine(now().date() - timedelta(5), time(19), UTC)  # 00:30 next day there.

@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, or_
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.storage.projects import lists, projects
-from alianhub.storage.query import Query, Row
+from alianhub.storage.query import Query, Row, contains
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey
 
@@ -26,6 +26,8 @@ LIVE_TASK = (
     lists.c.archived_at.is_(None),
 )
 OPEN_TASK = (*LIVE_TASK, tasks.c.closed_at.is_(None))
+# Reads one project's tasks. Starting from the viewer's assignments would read every project's.
+OWN_IN_PROJECT = (tasks.c.project_id == _project_id, contains(tasks.c.assignee_ids, sql.VIEWER))
 
 
 def days_of(period: str, today: date) -> tuple[date, date]:

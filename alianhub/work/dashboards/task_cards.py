@@ -13,6 +13,7 @@ from alianhub.work.dashboards.figures import (
     IN_PROJECT,
     LIVE_TASK,
     OPEN_TASK,
+    OWN_IN_PROJECT,
     Asking,
     Chart,
     Figures,
@@ -31,45 +32,48 @@ _WITH_STATUS = sql.TASKS.join(statuses, statuses.c.id == tasks.c.status_id)
 _THESE = Query(
     TASK_ROWS.where(one_of(tasks.c.id, "ids")).order_by(tasks.c.due_date.nulls_last(), tasks.c.id)
 )
-_OWN_DUE = Query(
+_DUE = (
     select(tasks.c.id, tasks.c.due_date)
-    .select_from(sql.TASKS.join(task_assignees, task_assignees.c.task_id == tasks.c.id))
-    .where(
+    .select_from(sql.TASKS)
+    .where(tasks.c.due_date <= bindparam("horizon"), *OPEN_TASK)
+    .order_by(tasks.c.due_date, tasks.c.id)
+)
+_OWN_DUE = Query(
+    _DUE.join(task_assignees, task_assignees.c.task_id == tasks.c.id).where(
         task_assignees.c.user_id == sql.VIEWER,
         task_assignees.c.workspace_id == sql.VIEWER_WORKSPACE,
         task_assignees.c.urgency > "",
-        tasks.c.due_date <= bindparam("horizon"),
-        *OPEN_TASK,
     )
-    .order_by(tasks.c.due_date, tasks.c.id)
 )
-# Uncorrelated, so the names inside mean the blocker: only one that the viewer can open counts.
+_OWN_DUE_IN_PROJECT = Query(_DUE.where(*OWN_IN_PROJECT))
+_open = (
+    select(tasks.c.id, tasks.c.due_date, statuses.c.type)
+    .select_from(_WITH_STATUS)
+    .where(*OPEN_TASK)
+    .subquery()
+)
+# The tables inside mean the blocker: only one that the viewer can open counts.
 _blocked = (
-    select(task_relations.c.other_id)
+    exists()
     .select_from(sql.TASKS.join(task_relations, task_relations.c.task_id == tasks.c.id))
     .where(
+        task_relations.c.other_id == _open.c.id,
         task_relations.c.type == "blocks",
         sql.TASK_VISIBLE,
         tasks.c.closed_at.is_(None),
         tasks.c.archived_at.is_(None),
     )
-    .correlate(None)
+    .correlate(_open)
 )
 _RISKS = ("Overdue", "Blocked", "Not started")
 _risk = case(
-    (tasks.c.due_date < bindparam("today"), 0),
-    (tasks.c.id.in_(_blocked), 1),
-    ((statuses.c.type == StatusType.OPENING.value) & (tasks.c.due_date <= bindparam("horizon")), 2),
-)
-_open = (
-    select(tasks.c.id, tasks.c.due_date, _risk.label("risk"))
-    .select_from(_WITH_STATUS)
-    .where(*OPEN_TASK)
-    .subquery()
+    (_open.c.due_date < bindparam("today"), 0),
+    (_blocked, 1),
+    ((_open.c.type == StatusType.OPENING.value) & (_open.c.due_date <= bindparam("horizon")), 2),
 )
 _AT_RISK = Query(
-    select(_open.c.id, _open.c.risk)
-    .where(_open.c.risk.is_not(None))
+    select(_open.c.id, _risk.label("risk"))
+    .where(_risk.is_not(None))
     .order_by(_open.c.due_date.nulls_last(), _open.c.id)
 )
 _BY_STATUS = Query(
@@ -112,7 +116,8 @@ _IN_SPRINT = Query(
 
 def due_soon(asking: Asking) -> Figures:
     today = asking.viewer.today
-    due = asking.rows(_OWN_DUE, horizon=today + timedelta(7))
+    query = _OWN_DUE_IN_PROJECT if asking.project_id else _OWN_DUE
+    due = asking.rows(query, horizon=today + timedelta(7))
     if not due:
         return Figures(note="Nothing of yours is late, or due in the next seven days.")
     counts = Counter(max(-1, (row.due_date - today).days) for row in due)

@@ -14,6 +14,7 @@ from alianhub.work.dashboards.figures import (
     IN_PROJECT,
     LIVE_TASK,
     OPEN_TASK,
+    OWN_IN_PROJECT,
     Asking,
     Chart,
     Figures,
@@ -74,6 +75,7 @@ _OWN_PLANNED = Query(
         task_assignees.c.user_id == sql.VIEWER, *LIVE_TASK
     )
 )
+_OWN_PLANNED_IN_PROJECT = Query(_PLANNED.where(*OWN_IN_PROJECT, *LIVE_TASK))
 _ALL_PLANNED = Query(_PLANNED.where(*OPEN_TASK))
 
 
@@ -95,7 +97,8 @@ def my_time(asking: Asking) -> Figures:
     logged: dict[object, int] = defaultdict(int)
     for row in asking.rows(_OWN_LOGGED):
         logged[asking.day_of(row.started_at)] += row.minutes or 0
-    planned, me = _planned(asking, _OWN_PLANNED), asking.viewer.user_id
+    query = _OWN_PLANNED_IN_PROJECT if asking.project_id else _OWN_PLANNED
+    planned, me = _planned(asking, query), asking.viewer.user_id
     series: dict[str, list[float | None]] = {
         "Logged": [hours(logged[day]) for day in asking.days],
         "Planned": [hours(planned[me, day]) for day in asking.days],
