@@ -74,6 +74,19 @@ def test_messages_are_newest_first_cut_and_without_the_deleted(team):
     assert "50" in team.agent().fails("chat_messages_list", channelId=room, limit=51)["error"]
 
 
+def test_a_refused_message_is_given_back(team):
+    room = channel(team)
+    gone = say(team, room, "Oops")
+    team.person().submit(f"/chat/{room}/messages/{gone}/delete")
+    for role, path in (
+        ("guest", f"/chat/{room}"),
+        ("member", f"/chat/{room}?thread={gone}"),
+        ("owner", f"/chat/{room}/messages/{gone}/edit"),
+    ):
+        page = team.person(role).post(path, text="Typed with care")
+        assert page.status_code >= 400 and "Typed with care" in page.text
+
+
 def test_a_direct_message_is_seen_by_its_two_people_and_nothing_else(team):
     room = last_part(team.person("member").submit("/chat/direct", person=team.ids["guest"]))
     assert last_part(team.person("guest").submit("/chat/direct", person=team.ids["member"])) == room

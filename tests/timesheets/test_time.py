@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,7 @@ from alianhub.storage.types import now
 from alianhub.work.tasks.finding import find_task
 from alianhub.work.timesheets.entries import NewEntry, log_time
 from tests.support.browsing import sign_in, sound
-from tests.support.clients import field_value, words
+from tests.support.clients import Person, field_value, words
 
 # In New York the clocks went forward on Sunday 8 March 2026, so that week had 167 hours.
 WEEK = "2026-03-02"
@@ -101,6 +102,42 @@ def test_an_approved_week_is_locked_against_everyone_until_it_is_reopened(team):
     review(team, "reopened")
     assert agent.call("timesheet_week", weekOf=WEEK)["status"] == "reopened"
     assert team.person().undo(logged["auditId"]).status_code == 200
+
+
+@pytest.mark.parametrize("moved_to", ["America/Bogota", "Asia/Tokyo"])
+def test_each_entry_is_in_one_week_after_a_change_of_zone(team, moved_to):
+    agent, task = team.agent(), team.task()
+    edges = (("03-01", "23:00"), ("03-02", "01:00"), ("03-08", "23:00"), ("03-09", "01:00"))
+    for n, (day, start) in enumerate(edges):
+        agent.do(
+            "timelog_create", taskId=task.id, minutes=2**n, date=f"2026-{day}", startTime=start
+        )
+    team.person("member").submit(f"/time/submit?week={WEEK}")
+    in_zone(team, moved_to)
+    for monday, minutes in (("2026-02-23", 1), ("2026-03-09", 8)):
+        team.person("member").submit(f"/time/submit?week={monday}")
+        assert agent.call("timesheet_week", weekOf=monday)["totalMinutes"] == minutes
+
+
+def test_a_refused_form_gives_back_its_note(team):
+    member, task = team.person("member"), team.task()
+    entry = {"task": task.key, "date": WEEK, "minutes": "30"}
+    member.submit("/time/entries", **entry)
+    [logged] = team.rows(time_entries, task_id=task.id)
+
+    def given_back(path, **fields):
+        page = member.post(f"/time/{path}?week={WEEK}", **fields)
+        assert page.status_code >= 400
+        return page.text.count('value="Typed with care"') == 1
+
+    forms = ("entries", f"entries/{logged.id}")
+    typed = entry | {"description": "Typed with care"}
+    assert all(given_back(path, **typed | {"minutes": "0"}) for path in forms)
+    member.submit(f"/time/submit?week={WEEK}")
+    review(team, "approved")
+    assert all(given_back(path, **typed) for path in forms)
+    assert given_back("submit", note="Typed with care")
+    assert "Too late" in review(team, "rejected", because="Too late").text
 
 
 def test_an_agents_submission_waits_for_its_person_alone(team):
@@ -204,3 +241,11 @@ def test_a_week_in_a_browser(team, tab):
     expect(form).to_have_count(0)
     tab.get_by_role("button", name="Reopen").click()
     expect(form).to_be_visible()
+
+
+def test_the_demo_has_a_week_to_review(server):
+    owner = json.loads(server.run("demo", "--tasks", "10", "--json").stdout)["people"]["owner"]
+    person = Person(server.url).sign_in(owner["email"], owner["password"])
+    assert "Sample Member, week of" in person.read("/time")
+    last_week = str(now().date() - timedelta(7))
+    assert "Redirect rules" in person.read("/time", week=last_week, person="Sample Member")

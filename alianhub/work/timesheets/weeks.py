@@ -41,9 +41,10 @@ _SHEETS = (
     .where(TIMESHEET.reached)
 )
 _BY_ID = Query(_SHEETS.where(timesheets.c.id == bindparam("id")))
-_OF_WEEK = Query(
+_OF_WEEKS = Query(
     _SHEETS.where(
-        timesheets.c.user_id == bindparam("user_id"), timesheets.c.monday == bindparam("monday")
+        timesheets.c.user_id == bindparam("user_id"),
+        timesheets.c.monday.between(bindparam("first"), bindparam("last")),
     )
 )
 _IN_REVIEW = Query(
@@ -123,14 +124,19 @@ class Review(Input):
 def week_of(actor: Actor, person: Actor, day: date) -> Week:
     """Monday to Sunday in `person`'s time zone. They come from `whose_time`."""
     monday = day - timedelta(day.weekday())
+    before, after = monday - timedelta(7), monday + timedelta(7)
+    wanted = {"user_id": person.user_id, "first": before, "last": after}
     # A person's own week is theirs to know, even through a connection kept to some projects.
-    sheet = actor.one(_OF_WEEK, user_id=person.user_id, monday=monday, viewer_limited_by=None)
-    since, until = day_begins(person, monday), day_begins(person, monday + timedelta(7))
-    if sheet and sheet.status != "rejected":
-        since, until = sheet.starts_at, sheet.ends_at
-    return Week(
-        person, monday, since, until, sheet, entries_between(actor, person.user_id, since, until)
-    )
+    sheets = {row.monday: row for row in actor.all(_OF_WEEKS, **wanted, viewer_limited_by=None)}
+    sent = {start: sheet for start, sheet in sheets.items() if sheet.status != "rejected"}
+    if monday in sent:
+        since, until = sent[monday].starts_at, sent[monday].ends_at
+    else:
+        # Weeks meet exactly, so that no entry is in two or in none after a change of time zone.
+        since = sent[before].ends_at if before in sent else day_begins(person, monday)
+        until = sent[after].starts_at if after in sent else day_begins(person, after)
+    entries = entries_between(actor, person.user_id, since, until)
+    return Week(person, monday, since, until, sheets.get(monday), entries)
 
 
 def find_sheet(actor: Actor, sheet_id: str) -> Row:
