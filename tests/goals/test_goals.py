@@ -162,3 +162,17 @@ def test_a_goal_in_a_browser(team, tab):
         == []
     )
     assert agent.call("goals_list", archived=True)["goals"][0]["name"] == "Grow <b>"
+
+
+def test_words_replaced_while_sharing_stay_private(team):
+    member = team.person("member")
+    goal = member.submit("/goals/new", name="Pineapple", description="Pineapple").url.path
+    member.submit(f"{goal}/edit", name="Grow", description="", sharing="workspace")
+    editor = member.submit("/dashboards", name="Pineapple").url.path
+    member.submit(editor, name="Overview", shared="true")
+    member.submit(f"{goal}/edit", name="Pineapple", sharing="private")
+    member.submit(f"{goal}/edit", name="Grow", sharing="workspace")
+    member.submit(editor, name="Pineapple")
+    member.submit(editor, name="Overview", shared="true")
+    log = team.person().get("/ai/audit/export.csv").text
+    assert "Grow" in log and "Overview" in log and "Pineapple" not in log

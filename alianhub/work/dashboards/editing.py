@@ -125,6 +125,9 @@ def create_dashboard(actor: Actor, details: DashboardDetails) -> Row:
 
 def change_dashboard(actor: Actor, dashboard: Row, details: DashboardDetails) -> None:
     require_owner(actor, dashboard.owner_id)
+    if details.shared:
+        # Renamed before it opens, so that the name it had in private stays its owner's.
+        journal.update(DASHBOARD_ROW, dashboard.id, name=details.name)
     journal.update(DASHBOARD_ROW, dashboard.id, **_columns(actor, details))
 
 

@@ -96,7 +96,11 @@ def change_goal(actor: Actor, goal: Row, details: GoalDetails) -> None:
     require_editor(actor, goal)
     if details.sharing != goal.sharing and goal.owner_id != actor.user_id:
         raise Refused("Only a goal's owner may change who reads it.")
-    journal.update(GOAL_ROW, goal.id, **details.model_dump(exclude={"member_ids"}))
+    # A goal closes before its text is written and opens after, so private text stays its owner's.
+    if details.sharing == "private":
+        journal.update(GOAL_ROW, goal.id, sharing=details.sharing)
+    journal.update(GOAL_ROW, goal.id, **details.model_dump(exclude={"member_ids", "sharing"}))
+    journal.update(GOAL_ROW, goal.id, sharing=details.sharing)
     gained = _set_people(actor, goal.id, details)
     if gained or details.sharing != goal.sharing:
         _require_sources_shared(actor, goal.id)
