@@ -18,7 +18,7 @@ PAGE_SIZE = 50
 
 
 class _Shown(Input):
-    kind: Literal["tasks", "lists", "docs", "projects"] = "tasks"
+    kind: Literal["tasks", "lists", "docs", "projects", "channels", "goals", "dashboards"] = "tasks"
     # In UTC.
     before: NaiveDatetime | None = None
     before_id: str = ""

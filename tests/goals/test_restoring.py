@@ -42,7 +42,6 @@ def test_a_private_one_stays_hidden_in_the_trash(team, kind):
             trash.restore(member, kind, thing_id)
 
 
-@pytest.mark.xfail(reason="The Trash page does not take these kinds yet.", strict=False)
 @pytest.mark.parametrize("kind", CLOSED)
 def test_restoring_it_on_the_trash_page(team, kind):
     path, thing_id = trashed(team, kind, CLOSED[kind])

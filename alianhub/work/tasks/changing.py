@@ -23,6 +23,7 @@ from alianhub.work.tags import find_tag
 from alianhub.work.tasks.finding import find_task
 from alianhub.work.tasks.inputs import (
     MAX_ASSIGNEES,
+    MAX_DESCRIPTION,
     Assignment,
     Checklist,
     NewTask,
