@@ -43,7 +43,8 @@ class Key:
     """Derived from a SECRET_KEY. Its version says which, and gives nothing of it away."""
 
     version: str
-    material: bytes
+    # Keyed and never used itself: copying it costs far less than keying another.
+    blank: hmac.HMAC
 
     def link(self, previous: str, line: Mapping[str, Any], written: Iterable[Any]) -> str:
         # Nulls are left out, so that a column added later leaves old links valid.
@@ -55,14 +56,16 @@ class Key:
         return self._sign(["head", workspace_id, seq, link])
 
     def _sign(self, content: Any) -> str:
-        encoded = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
-        return hmac.digest(self.material, encoded, "sha256").hex()[:40]
+        signature = self.blank.copy()
+        signature.update(orjson.dumps(content, option=orjson.OPT_SORT_KEYS))
+        return signature.hexdigest()[:40]
 
 
 @cache
 def key_from(secret: str) -> Key:
     material = hmac.digest(secret.encode(), b"audit chain 1", "sha256")
-    return Key("1-" + hmac.digest(material, b"version", "sha256").hex()[:8], material)
+    version = "1-" + hmac.digest(material, b"version", "sha256").hex()[:8]
+    return Key(version, hmac.new(material, digestmod="sha256"))
 
 
 def append(actor: Actor, line: dict[str, Any], written: Sequence[Entry]) -> int:

@@ -63,6 +63,8 @@ def prepare_engine(engine: Engine, *, durable: bool) -> Locking:
             unlock()
         connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA foreign_keys=ON")
+        # Most pages of a write are the same each time, so rarer checkpoints copy far fewer.
+        connection.execute("PRAGMA wal_autocheckpoint=4000")
         connection.execute("PRAGMA temp_store=MEMORY")
         connection.execute(f"PRAGMA cache_size=-{8000 if durable else 1000}")
 
