@@ -13,6 +13,8 @@ import tempfile
 from sqlalchemy import MetaData, create_engine
 
 KEY = "a sample secret key, used only by these tests"
+# Tables that the server works out again when it starts.
+DERIVED = ("search_", "task_tallies")
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
@@ -26,7 +28,7 @@ if __name__ == "__main__":
         owner = demo["people"]["owner"]["email"]
         token = run("token", "create", "--email", owner, "--grant", "tasks:manage")
         engine, schema = create_engine(f"sqlite:///{folder}/alianhub.db"), MetaData()
-        schema.reflect(engine, only=lambda name, _: not name.startswith("search_"))
+        schema.reflect(engine, only=lambda name, _: not name.startswith(DERIVED))
         with engine.connect() as db:
             tables = {
                 table.name: [row._asdict() for row in db.execute(table.select())]
