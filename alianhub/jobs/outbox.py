@@ -17,7 +17,10 @@ Handler = Callable[[Install, Payload], None]
 
 @dataclass(frozen=True)
 class Job:
-    """Runs outside any transaction, at least once: a crash after the work repeats it."""
+    """Runs outside any transaction, at least once: a crash after the work repeats it.
+
+    An item is given up after its last retry, whether it raised or took its worker with it.
+    """
 
     name: str
     run: Handler

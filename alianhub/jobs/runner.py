@@ -1,6 +1,7 @@
 """Leases due outbox items and runs them, each job in threads of its own, in every worker."""
 
 import logging
+import random
 import threading
 import time
 from collections import Counter
@@ -10,16 +11,18 @@ from datetime import timedelta
 from sqlalchemy import bindparam, delete, select, update
 
 from alianhub.jobs.outbox import JOBS
+from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
 from alianhub.storage.outbox import outbox
 from alianhub.storage.query import Query, Row, one_of, upsert, with_defaults
 from alianhub.storage.types import now
 
-# Renewed while the job runs, so this is only how long a crashed run waits for its next try.
+# Renewed while the job runs, so this is only the least that a crashed run waits for its next try.
 LEASE = timedelta(seconds=30)
 RETRY_SECONDS = (5, 30, 120, 600, 3600, 4 * 3600, 12 * 3600)
 POLL_SECONDS = 0.5
 _MOST_THREADS = 16
+CUT_OFF = "Its worker stopped before it ended."
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,9 @@ _NEXT_DUE = Query(
     .limit(1)
 )
 _RENEW = Query(
-    update(outbox).where(one_of(outbox.c.id, "running")).values(due_at=bindparam("until"))
+    update(outbox)
+    .where(one_of(outbox.c.id, "running"), outbox.c.due_at < bindparam("until"))
+    .values(due_at=bindparam("until"))
 )
 
 
@@ -113,10 +118,13 @@ class Runner:
             if db.one(_NEXT_DUE, wanted) is None:
                 return None
             db.start_writing("outbox")
-            if item := db.one(_NEXT_DUE, wanted):
-                leased = {"due_at": now() + LEASE, "attempts": item.attempts + 1}
-                db.run(update(outbox).where(outbox.c.id == item.id).values(leased))
-            return item
+            while item := db.one(_NEXT_DUE, wanted):
+                if item.attempts <= len(RETRY_SECONDS) or _every(item):
+                    _count_attempt(db, item)
+                    return item
+                log.error("Job %s is given up, as its last attempt was cut off", item.job)
+                _change(db, item, due_at=None, last_error=CUT_OFF)
+            return None
 
     def _run(self, item: Row) -> None:
         error = None
@@ -134,18 +142,36 @@ class Runner:
             self._stirred.set()
 
     def _settle(self, item: Row, error: str | None) -> None:
-        this = outbox.c.id == item.id
-        every = JOBS[item.job].every if item.job in JOBS else None
         with self._install.database.transaction() as db:
             db.start_writing("outbox")
-            if every:
-                again = {"due_at": now() + every, "attempts": 0, "last_error": error}
-                db.run(update(outbox).where(this).values(again))
+            if every := _every(item):
+                _change(db, item, due_at=now() + every, attempts=0, last_error=error)
             elif error is None:
-                db.run(delete(outbox).where(this))
+                db.run(delete(outbox).where(outbox.c.id == item.id))
             else:
-                waits = RETRY_SECONDS[item.attempts :]
-                due_at = now() + timedelta(seconds=waits[0]) if waits else None
-                db.run(update(outbox).where(this).values(due_at=due_at, last_error=error))
+                pause = _pause_after(item)
+                _change(db, item, due_at=now() + pause if pause else None, last_error=error)
             # Under the lock, so that no renewal overwrites the time just set.
             del self._running[item.id]
+
+
+def _every(item: Row) -> timedelta | None:
+    return JOBS[item.job].every if item.job in JOBS else None
+
+
+def _pause_after(item: Row) -> timedelta | None:
+    """Should the attempt about to be made on `item` fail. None after the last."""
+    waits = RETRY_SECONDS[item.attempts :]
+    return timedelta(seconds=waits[0]) if waits else None
+
+
+def _count_attempt(db: Transaction, item: Row) -> None:
+    """As a failure until it is settled, since a job that kills its worker reports nothing."""
+    pause = min(filter(None, (_pause_after(item), _every(item))), default=LEASE)
+    # Spread out, so that the jobs that died beside it do not meet it again every time.
+    pause = max(pause * random.uniform(0.75, 1), LEASE)
+    _change(db, item, due_at=now() + pause, attempts=item.attempts + 1)
+
+
+def _change(db: Transaction, item: Row, **values: object) -> None:
+    db.run(update(outbox).where(outbox.c.id == item.id).values(values))
