@@ -165,8 +165,8 @@ def tab(chromium):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("privileged"):
         report.outcome, report.longrepr = "failed", f"In CI, a skip fails: {report.longrepr}"
     return report

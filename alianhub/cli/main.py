@@ -47,7 +47,10 @@ class _Commands(click.Group):
         except Problem as problem:
             raise click.ClickException(problem.sentence) from None
         except DatabaseError as error:
-            raise click.ClickException(f"The database cannot be used: {error.orig}") from None
+            # SQLite may call a full disk an "I/O error".
+            fault = unavailable(error.orig)
+            cause = f"{fault.message} ({error.orig})" if fault else error.orig
+            raise click.ClickException(f"The database cannot be used: {cause}") from None
         except (PermissionError, FileExistsError, NotADirectoryError) as error:
             raise click.ClickException(f"{error.filename}: {error.strerror}") from None
         except Exception as error:
