@@ -18,7 +18,6 @@ from sqlalchemy import (
     literal_column,
     null,
     select,
-    true,
 )
 
 from alianhub.access import visibility as sql
@@ -75,8 +74,7 @@ class Thing:
         return Query(
             select(self.table.c.id, self.label.label("label"))
             .select_from(self.source)
-            # Wrapped, so that no planner starts from the workspace's projects in place of the ids.
-            .where(one_of(self.table.c.id, "ids"), case((self.reached, true()), else_=false()))
+            .where(one_of(self.table.c.id, "ids"), sql.checked(self.reached))
         )
 
     @cached_property

@@ -11,11 +11,13 @@ from sqlalchemy import (
     Text,
     and_,
     bindparam,
+    case,
     cast,
     exists,
     false,
     literal_column,
     or_,
+    true,
 )
 
 from alianhub.storage.connections import connection_projects
@@ -38,6 +40,14 @@ def flag(name: str) -> Predicate:
 
 VIEWER_IS_ADMIN = flag("viewer_is_admin")
 VIEWER_IS_UNLIMITED = _LIMITED_BY.is_(None)
+
+
+def checked(predicate: Predicate) -> Predicate:
+    """For rows that are found by their ids: a test of each, and not a place to start from.
+
+    Given the bare predicate, a planner may go through all the workspace's projects instead.
+    """
+    return case((predicate, true()), else_=false())
 
 
 def _has_row(table: Table, *conditions: Predicate) -> Predicate:

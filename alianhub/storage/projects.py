@@ -23,7 +23,7 @@ class Project(Model):
     __table_args__ = (
         Index(None, "workspace_id", "key", unique=True),
         Index(None, "workspace_id", "folded"),
-        Index(None, "workspace_id", "private"),
+        Index(None, "workspace_id", "private", "folded"),
         CLUSTERED,
     )
 
@@ -57,11 +57,15 @@ class Project(Model):
 
 class ProjectMember(Model):
     __tablename__ = "project_members"
-    __table_args__ = (Index(None, "project_id", "user_id", unique=True), CLUSTERED)
+    __table_args__ = (
+        Index(None, "project_id", "user_id", unique=True),
+        Index(None, "user_id", "id"),
+        CLUSTERED,
+    )
 
     id: Mapped[Id]
     project_id: Mapped[str] = refers_to("projects")
-    user_id: Mapped[str] = refers_to("users", index=True)
+    user_id: Mapped[str] = refers_to("users")
 
 
 class Status(Model):

@@ -6,9 +6,10 @@ from flask.typing import ResponseReturnValue
 from alianhub.access.actor import Actor
 from alianhub.web.tasks import back_to
 from alianhub.web.views import action, page, read_form, see_other
+from alianhub.work.choices import list_choices
 from alianhub.work.inputs import Input, Name
 from alianhub.work.links import NewLink, add_link, remove_link
-from alianhub.work.lists import find_list, open_lists
+from alianhub.work.lists import find_list
 from alianhub.work.tasks.added_lists import add_to_list, added_lists_of, remove_from_list
 from alianhub.work.tasks.finding import find_task
 from alianhub.work.tasks.moving import archive_task, move_task, unarchive_task
@@ -26,7 +27,10 @@ class _Target(Input):
 def place(actor: Actor, task_id: str) -> str:
     task = find_task(actor, task_id)
     return render_template(
-        "tasks/move.html", task=task, lists=open_lists(actor), added=added_lists_of(actor, task)
+        "tasks/move.html",
+        task=task,
+        lists=list_choices(actor, task.project_id),
+        added=added_lists_of(actor, task),
     )
 
 

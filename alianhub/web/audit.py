@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from alianhub.access.actor import Actor
-from alianhub.access.permissions import Permission
 from alianhub.agents.taking_back import connections_in_view
 from alianhub.journal.audit import NEWEST, AuditLine, audit_line
 from alianhub.journal.change import open_change
@@ -18,7 +17,7 @@ from alianhub.tools.registry import TOOLS
 from alianhub.web.views import action, page, read_query, see_other
 from alianhub.work.inputs import Day, Input, Name
 from alianhub.work.people import list_people
-from alianhub.work.projects import find_project, list_projects
+from alianhub.work.projects import find_project
 from alianhub.work.spreadsheets import csv_file
 
 blueprint = Blueprint("audit", __name__, url_prefix="/ai/audit")
@@ -64,7 +63,6 @@ def index(actor: Actor) -> str:
         shown=shown,
         agents=connections_in_view(actor),
         people=list_people(actor) if actor.is_admin else [],
-        projects=list_projects(actor) if actor.may(Permission.PROJECT_LIST) else [],
         tools=sorted(name for name, tool in TOOLS.items() if tool.rating),
     )
 

@@ -18,7 +18,7 @@ from alianhub.work.automations.matches import Matches, recent_matches
 from alianhub.work.automations.running import run_log
 from alianhub.work.automations.wording import RuleWording
 from alianhub.work.inputs import Input, Name
-from alianhub.work.projects import find_project, list_projects
+from alianhub.work.projects import find_project
 
 blueprint = Blueprint("automations", __name__, url_prefix="/automations")
 
@@ -55,7 +55,6 @@ def index(actor: Actor) -> str:
         more=len(found) > PAGE_SIZE,
         wording=RuleWording(actor, listed),
         project=project,
-        projects=list_projects(actor),
     )
 
 

@@ -13,7 +13,6 @@ from alianhub.work.chat import messages, rooms, to_task
 from alianhub.work.chat.rooms import Room
 from alianhub.work.lists import find_list
 from alianhub.work.people import list_people
-from alianhub.work.projects import list_projects
 
 blueprint = Blueprint("chat", __name__, url_prefix="/chat")
 
@@ -119,8 +118,7 @@ def message(actor: Actor, room_id: str, message_id: str) -> str:
     found = messages.find_message(actor, room, message_id)
     if found.trashed_at:
         raise NotFound("message")
-    projects = [] if room.direct else list_projects(actor)
-    return render_template("chat/message.html", room=room, message=found, projects=projects)
+    return render_template("chat/message.html", room=room, message=found)
 
 
 @action(

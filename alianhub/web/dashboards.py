@@ -11,7 +11,6 @@ from alianhub.web.views import action, page, read_form, see_other
 from alianhub.work.dashboards import editing
 from alianhub.work.dashboards.cards import CARD_KINDS, draw, spell_period
 from alianhub.work.dashboards.figures import Period
-from alianhub.work.projects import list_projects
 
 blueprint = Blueprint("dashboards", __name__, url_prefix="/dashboards")
 
@@ -47,7 +46,6 @@ def edit(actor: Actor, dashboard_id: str) -> str:
         cards=editing.cards_of(actor, dashboard),
         kinds=CARD_KINDS,
         periods=[(period, spell_period(period)) for period in get_args(Period)[1:]],
-        projects=list_projects(actor),
     )
 
 

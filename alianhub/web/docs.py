@@ -8,9 +8,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from alianhub.access.actor import Actor
-from alianhub.access.permissions import Permission
 from alianhub.journal.describe import Line
-from alianhub.storage.query import Row
 from alianhub.web.templating import markdown
 from alianhub.web.views import (
     action,
@@ -27,7 +25,6 @@ from alianhub.work.docs.finding import DocFilter, find_doc
 from alianhub.work.docs.versions import find_version, restore_version, versions_of
 from alianhub.work.inputs import Input, Name
 from alianhub.work.people import names_of
-from alianhub.work.projects import list_projects
 
 blueprint = Blueprint("docs", __name__)
 
@@ -56,10 +53,6 @@ def back_to(doc_id: str, anchor: str | None = None) -> ResponseReturnValue:
     return see_other(url_for("docs.show", page_id=doc_id, _anchor=anchor))
 
 
-def _projects(actor: Actor) -> list[Row]:
-    return list_projects(actor) if actor.may(Permission.PROJECT_LIST) else []
-
-
 @page(blueprint, "/docs")
 def index(actor: Actor) -> str:
     wanted = read_query(_Tree)
@@ -71,7 +64,6 @@ def index(actor: Actor) -> str:
         "docs/index.html",
         wanted=wanted,
         places=sorted(places.items()),
-        projects=_projects(actor),
         last=docs[DOCS_SHOWN - 1] if len(docs) > DOCS_SHOWN else None,
     )
 
@@ -106,7 +98,7 @@ def _editor(template: str, **context: Any) -> str:
 @page(blueprint, "/docs/new")
 def start(actor: Actor) -> str:
     place = changing.find_place(actor, read_query(Placing))
-    return _editor("docs/new.html", place=place, projects=_projects(actor))
+    return _editor("docs/new.html", place=place)
 
 
 @page(blueprint, "/tasks/<task_id>/docs/new")

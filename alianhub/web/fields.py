@@ -9,6 +9,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.errors import Conflict, Refused
 from alianhub.storage.query import Row
+from alianhub.web.picking import offered_projects
 from alianhub.web.tasks import back_to
 from alianhub.web.views import action, page, read_form, read_query, require_unchanged, see_other
 from alianhub.work.fields import defining
@@ -24,7 +25,7 @@ from alianhub.work.fields.rules import FUNCTION_NAMES, require_keeper
 from alianhub.work.fields.types import NUMERIC, TYPE_NAMES, AnyValue, FieldType
 from alianhub.work.fields.values import Filled, cells_of, filled_in, left_behind, set_value
 from alianhub.work.inputs import Input, Name, parse
-from alianhub.work.projects import find_project, list_projects
+from alianhub.work.projects import find_project, projects_with_ids
 from alianhub.work.tasks.finding import find_task
 
 blueprint = Blueprint("fields", __name__)
@@ -78,15 +79,17 @@ def add(actor: Actor, project_id: str) -> ResponseReturnValue:
 @page(blueprint, _ONE)
 def show(actor: Actor, field_id: str) -> str:
     field = open_field(actor, field_id)
-    places, projects = projects_with(actor, field), list_projects(actor)
-    having = [project for project in projects if places is None or project.id in places]
+    places, offered = projects_with(actor, field), offered_projects().rows
+    wanted = (request.args.get("projectId"), field.project_id)
+    having = projects_with_ids(actor, places or filter(None, wanted))
     try:
         require_keeper(actor, field)
         obstacle = None
     except Refused as refusal:
         obstacle = refusal.message
-    wanted = (request.args.get("projectId"), field.project_id)
-    types = (name for project in having for name in project.task_types)
+    types = (
+        name for project in (*having, *(() if places else offered)) for name in project.task_types
+    )
     return render_template(
         "fields/show.html",
         field=field,
@@ -95,7 +98,7 @@ def show(actor: Actor, field_id: str) -> str:
         having=having,
         lacking=[
             project
-            for project in (projects if places else ())
+            for project in (offered if places else ())
             if project.id not in (places or ())
             and actor.may(Permission.PROJECT_CUSTOM_FIELD, project.overrides)
         ],

@@ -20,7 +20,7 @@ from alianhub.web.views import (
 )
 from alianhub.work.github import connection as github
 from alianhub.work.github.webhook import receive
-from alianhub.work.projects import find_project, list_projects
+from alianhub.work.projects import find_project
 
 blueprint = Blueprint("github", __name__, url_prefix="/settings/connections")
 blueprint.add_app_template_global(github.repositories_of)
@@ -40,7 +40,6 @@ def index(actor: Actor, secret: str | None = None) -> str:
         connector=connector,
         fault=fault,
         secret=secret,
-        projects=list_projects(actor),
         hook=actor.settings.apiurl + url_for("hooks.deliver", workspace_id=actor.workspace_id),
     )
 

@@ -7,9 +7,9 @@ from alianhub.access.actor import Actor
 from alianhub.storage.query import Row
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.web.views import action, page, read_form, read_query, see_other
+from alianhub.work.choices import list_choices
 from alianhub.work.goals import changing, reading, targets
 from alianhub.work.inputs import Input, Name
-from alianhub.work.lists import open_lists
 from alianhub.work.people import list_people
 
 blueprint = Blueprint("goals", __name__, url_prefix="/goals")
@@ -55,7 +55,7 @@ def show(actor: Actor, goal_id: str) -> str:
     [goal] = reading.with_progress(actor, [reading.find_goal(actor, goal_id)])
     may_edit = changing.may_edit(actor, goal.row)
     counts_tasks = any(target.row.kind == "tasks" for target in goal.targets)
-    lists = open_lists(actor) if may_edit and counts_tasks else []
+    lists = list_choices(actor) if may_edit and counts_tasks else None
     return render_template("goals/show.html", goal=goal, may_edit=may_edit, lists=lists)
 
 

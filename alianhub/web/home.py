@@ -48,5 +48,4 @@ def index(actor: Actor) -> str:
 @page(blueprint, "/everything")
 def everything(actor: Actor) -> str:
     context = Overview(actor, read_query(_EverythingShown)).context()
-    projects = list_projects(actor) if actor.may(Permission.PROJECT_LIST) else []
-    return render_template("overview/everything.html", projects=projects, **context)
+    return render_template("overview/everything.html", **context)

@@ -18,6 +18,7 @@ from alianhub.web.views import (
     see_other,
     take_turn,
 )
+from alianhub.work.choices import chosen_projects
 from alianhub.work.exports.archive import export_file
 from alianhub.work.exports.views import view_file
 from alianhub.work.fields.finding import fields_of
@@ -29,7 +30,7 @@ from alianhub.work.imports.runs import State
 from alianhub.work.inputs import Input, Name, parse
 from alianhub.work.overview.shown import Shown
 from alianhub.work.people import list_people
-from alianhub.work.projects import find_project, list_projects
+from alianhub.work.projects import find_project
 
 blueprint = Blueprint("imports", __name__)
 
@@ -55,8 +56,7 @@ def _too_large(_error: Exception) -> ResponseReturnValue:
 
 @page(blueprint, "/import")
 def index(actor: Actor) -> str:
-    projects = list_projects(actor)
-    return render_template("imports/index.html", projects=projects, runs=runs.runs_of(actor))
+    return render_template("imports/index.html", runs=runs.runs_of(actor))
 
 
 @open_action(blueprint, "/import", form_on="imports.index")
@@ -90,14 +90,13 @@ def show(actor: Actor, run_id: str) -> ResponseReturnValue:
     if run.state != State.READY:
         line = audit_line(actor, run.change_id) if run.change_id else None
         return render_template("imports/over.html", run=run, line=line)
-    choices, projects = parse(Choices, run.choices), list_projects(actor)
-    project = next((p for p in projects if choices.project_id in (p.id, p.key)), None)
+    choices = parse(Choices, run.choices)
+    project = next(iter(chosen_projects(actor, [choices.project_id or ""]).values()), None)
     fields = fields_of(actor, project and project.id)
     return render_template(
         "imports/preview.html",
         run=run,
         choices=choices,
-        projects=projects,
         encodings=list(ENCODINGS.items()),
         meanings=[*LABELS.items(), *((FIELD + f.id, f"Field: {f.name}") for f in fields)],
         members=[(person.id, f"{person.name} ({person.email})") for person in list_people(actor)],

@@ -16,6 +16,7 @@ from alianhub.edge.logs import report
 from alianhub.edge.problems import problem_response
 from alianhub.errors import Invalid, NotFound, Problem, SignedOut, TooLarge, TooMany
 from alianhub.settings import Settings
+from alianhub.web.picking import ask_which
 from alianhub.web.templating import add_template_helpers
 from alianhub.web.views import Visitor, request_db, see_other
 from alianhub.work.accounts import SIGN_IN_LASTS, signed_in_person, workspaces_of
@@ -84,7 +85,7 @@ def add_pages(app: Flask, settings: Settings, blueprints: Iterable[Blueprint]) -
     app.before_request_funcs[None].clear()
     app.after_request_funcs[None].clear()
 
-    def admit() -> None:
+    def admit() -> str | None:
         install = current_install()
         guards.require_own_host(install.settings, request.environ.get("HTTP_HOST", ""))
         if request.method == "POST":
@@ -96,6 +97,7 @@ def add_pages(app: Flask, settings: Settings, blueprints: Iterable[Blueprint]) -
         if "\0" in request.path or any("\0" in "".join(v) for v in request.values.listvalues()):
             raise Invalid("Text may not contain a NUL character.")
         csrf.protect()
+        return ask_which()
 
     for blueprint in blueprints:
         app.register_blueprint(blueprint)

@@ -4,12 +4,11 @@ from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from alianhub.access.actor import Actor
-from alianhub.access.permissions import SCOPE_GROUPS, Permission
+from alianhub.access.permissions import SCOPE_GROUPS
 from alianhub.agents import tokens
 from alianhub.agents.apps import consent
 from alianhub.agents.connections import offered_grants
 from alianhub.web.views import action, page, read_form, see_other
-from alianhub.work.projects import list_projects
 
 blueprint = Blueprint("tokens", __name__, url_prefix="/ai/accounts")
 
@@ -21,7 +20,6 @@ def index(actor: Actor) -> str:
         tokens=tokens.list_tokens(actor),
         grants=offered_grants(actor.settings),
         scope_groups=SCOPE_GROUPS,
-        projects=list_projects(actor) if actor.may(Permission.PROJECT_LIST) else [],
     )
 
 

@@ -6,7 +6,6 @@ from flask.typing import ResponseReturnValue
 from alianhub.access.actor import Actor
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.web.views import action, page, read_form, see_other
-from alianhub.work.projects import list_projects
 from alianhub.work.webhooks import keeping
 from alianhub.work.webhooks.events import TOPICS
 
@@ -17,8 +16,8 @@ PAGE_SIZE = 25
 
 @page(blueprint, "")
 def index(actor: Actor) -> str:
-    hooks, projects = keeping.webhooks_of(actor), list_projects(actor)
-    return render_template("webhooks/index.html", hooks=hooks, topics=TOPICS, projects=projects)
+    hooks = keeping.webhooks_of(actor)
+    return render_template("webhooks/index.html", hooks=hooks, topics=TOPICS)
 
 
 @action(blueprint, "", form_on="webhooks.index")
@@ -38,7 +37,6 @@ def show(actor: Actor, webhook_id: str, secret: str | None = None) -> str:
         log=log[:PAGE_SIZE],
         more=len(log) > PAGE_SIZE,
         topics=TOPICS,
-        projects=list_projects(actor),
     )
 
 

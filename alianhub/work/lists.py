@@ -35,11 +35,6 @@ _LISTS = (
 _IN_PROJECT = _LISTS.where(lists.c.project_id == bindparam("project_id"))
 _OLDEST_FIRST = Query(_IN_PROJECT.where(lists.c.archived_at.is_(None)).order_by(lists.c.id))
 _EVERY = Query(_IN_PROJECT.order_by(lists.c.id))
-_OPEN = Query(
-    _LISTS.where(lists.c.archived_at.is_(None), lists.c.completed_at.is_(None)).order_by(
-        projects.c.folded, lists.c.project_id, lists.c.id
-    )
-)
 _MEMBERS = Query(select(list_members).where(one_of(list_members.c.list_id, "ids")))
 _HAS_TASK = Query(
     select(tasks.c.id)
@@ -135,11 +130,6 @@ def find_list(actor: Actor, text: str, project_id: str | None = None) -> Row:
 
 def lists_of(actor: Actor, project_id: str, *, with_archived: bool = False) -> list[Row]:
     return actor.all(_EVERY if with_archived else _OLDEST_FIRST, project_id=project_id)
-
-
-def open_lists(actor: Actor) -> list[Row]:
-    """Every list that takes new tasks, by project."""
-    return actor.all(_OPEN)
 
 
 def members_of(actor: Actor, found: list[Row]) -> list[Row]:

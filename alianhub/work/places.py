@@ -20,18 +20,18 @@ _list = (lists.c.id.label("list_id"), lists.c.name.label("list_name"))
 _PLACES = {
     "project": Query(
         select(projects.c.id, *_project, null().label("list_id")).where(
-            one_of(projects.c.id, "ids"), sql.PROJECT_VISIBLE
+            one_of(projects.c.id, "ids"), sql.checked(sql.PROJECT_VISIBLE)
         )
     ),
     "list": Query(
         select(lists.c.id, *_project, *_list)
         .select_from(sql.LISTS)
-        .where(one_of(lists.c.id, "ids"), sql.LIST_VISIBLE)
+        .where(one_of(lists.c.id, "ids"), sql.checked(sql.LIST_VISIBLE))
     ),
     "task": Query(
         select(tasks.c.id, *_project, *_list, tasks.c.title)
         .select_from(sql.TASKS)
-        .where(one_of(tasks.c.id, "ids"), sql.TASK_VISIBLE)
+        .where(one_of(tasks.c.id, "ids"), sql.checked(sql.TASK_VISIBLE))
     ),
 }
 
@@ -55,7 +55,8 @@ def recent_visits(actor: Actor) -> list[Visit]:
     places = {
         Ref(kind, row.id): row
         for kind, query in _PLACES.items()
-        for row in actor.all(query, ids=[ref.id for ref, _ in visits if ref.kind == kind])
+        if (ids := [ref.id for ref, _ in visits if ref.kind == kind])
+        for row in actor.all(query, ids=ids)
     }
     return [Visit(ref.kind, places[ref], at) for ref, at in visits if ref in places]
 
