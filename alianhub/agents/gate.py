@@ -35,6 +35,8 @@ def call(
             raw = cast(FileArguments, tool.admit(actor, raw)).stored(actor)
         except Problem as problem:
             return _failed(actor, tool, problem, None)
+        # Storing can take long enough for the token to expire.
+        actor.db.commit()
     if tool.rating is not None:
         actor = take_turn(actor)
     reason = None
@@ -62,8 +64,9 @@ def _failed(actor: Actor, tool: Tool, problem: Problem, reason: str | None) -> A
 
 
 def take_turn(actor: Actor) -> Actor:
-    """Take the workspace's write lock, and load the agent again under it."""
-    actor.db.start_writing(actor.workspace_id)
+    """Take the workspace's write lock, and load the agent again if anything can have changed."""
+    if actor.db.go_on_to_write(actor.workspace_id):
+        return actor
     return load_agent(actor.install, actor.db, connection_of(actor).id)
 
 

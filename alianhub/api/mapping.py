@@ -129,7 +129,7 @@ class Mapping:
         if not request.is_json:
             raise WrongMediaType("Send the body as application/json.")
         try:
-            return guards.read_json(request)
+            return guards.read_json(request.environ)
         except Invalid as problem:
             raise Malformed(problem.message) from None
 

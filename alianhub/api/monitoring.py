@@ -35,7 +35,7 @@ def metrics() -> Response:
     install = current_install()
     if not (token := install.settings.metrics_token):
         abort(404)
-    if not hmac.compare_digest(bearer.token_of(request).encode(), token.encode()):
+    if not hmac.compare_digest(bearer.token_of(request.environ).encode(), token.encode()):
         guards.spend_allowance(install, str(request.remote_addr))
         why = {"message": "Send METRICS_TOKEN as Authorization: Bearer <token>."}
         return guards.json_response(why, 401, {"WWW-Authenticate": "Bearer"})

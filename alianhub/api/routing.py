@@ -71,13 +71,13 @@ def calling_agent() -> Iterator[Actor]:
     """The token's actor, in a transaction that the block's end commits."""
     install = current_install()
     with install.database.transaction() as db:
-        yield bearer.admit_agent(install, db, request, Endpoint.FULL)
+        yield bearer.admit_agent(install, db, request.environ, Endpoint.FULL)
 
 
 def failure(problem: Problem, **facts: Any) -> Response:
     headers = {}
     if isinstance(problem, SignedOut):
-        error = ', error="invalid_token"' if bearer.token_of(request) else ""
+        error = ', error="invalid_token"' if bearer.token_of(request.environ) else ""
         headers["WWW-Authenticate"] = f'Bearer realm="alianhub"{error}'
     elif isinstance(problem, MissingScope):
         scope = " ".join(sorted(problem.missing))
@@ -100,7 +100,7 @@ def add_api(app: Flask) -> None:
 def _serve(views: dict[str, View], /, **parts: str) -> Response:
     origin = None
     try:
-        origin = bearer.require_known_caller(current_install().settings, request)
+        origin = bearer.require_known_caller(current_install().settings, request.environ)
         bearer.refuse_token_in_address(request.args)
         if request.method == "OPTIONS":
             allowed = ", ".join([*views, *(["HEAD"] if "GET" in views else []), "OPTIONS"])

@@ -35,6 +35,14 @@ class ClientSocket(socket.socket):
     def begin_request(self) -> None:
         self._patience, self._begun, self._head = PATIENCE_SECONDS, False, b""
 
+    def setblocking(self, _flag: bool, /) -> None:
+        self.settimeout(None)
+
+    def settimeout(self, seconds: float | None, /) -> None:
+        """gunicorn sets the mode four times for a request, but no call here depends on it."""
+        if seconds or self.gettimeout():
+            super().settimeout(seconds)
+
     def flush(self) -> None:
         head, self._head = self._head, b""
         self._send(head)

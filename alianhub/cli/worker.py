@@ -38,6 +38,12 @@ def jobs_of(app: Any) -> Any:
     return getattr(app, "extensions", {}).get("jobs")
 
 
+def _remember_settings(cfg: Any) -> None:
+    """A request reads some thirty, each through a failed look-up. None changes within a worker."""
+    plain = (name for name in cfg.settings if not hasattr(type(cfg), name))
+    vars(cfg).update({name: getattr(cfg, name) for name in plain})
+
+
 class Worker(ThreadWorker):  # type: ignore[misc]
     alive: bool
 
@@ -45,6 +51,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         return ThreadPoolExecutor(self.worker_connections, "request")
 
     def run(self) -> None:
+        _remember_settings(self.cfg)
         self._ready: deque[Any] = deque()
         self._answering: set[int] = set()
         # Whoever holds this may touch the poller and the lists of connections.

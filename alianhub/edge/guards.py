@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from wsgiref.types import WSGIEnvironment
 
 import orjson
-from flask import Request, Response
+from flask import Response
 from gunicorn.http.errors import ParseException
-from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from alianhub.errors import Invalid, Refused, TooLarge, TooMany
 from alianhub.settings import Settings
@@ -68,21 +68,23 @@ def _spend(install: Install, caller: str, limit: int) -> None:
             raise TooMany(f"More than {limit} requests in a minute.", wait)
 
 
-def read_body(request: Request) -> bytes:
-    try:
-        body = request.get_data(cache=False)
-    except RequestEntityTooLarge:
-        body = None
-    except (ClientDisconnected, ParseException):
-        raise Invalid(_BROKEN_BODY) from None
-    # A body of unknown length is cut one byte past the limit, not refused.
-    if body is None or len(body) > MAX_BODY_BYTES:
-        raise TooLarge("A request may be at most 2 MiB.")
-    return body
+def read_body(environ: WSGIEnvironment) -> bytes:
+    # One of unknown length is read to a byte past the limit.
+    length = int(environ.get("CONTENT_LENGTH") or -1)
+    if length <= MAX_BODY_BYTES:
+        try:
+            body: bytes = environ["wsgi.input"].read(MAX_BODY_BYTES + 1 if length < 0 else length)
+        except (OSError, ParseException):
+            raise Invalid(_BROKEN_BODY) from None
+        if len(body) < length:
+            raise Invalid(_BROKEN_BODY)
+        if len(body) <= MAX_BODY_BYTES:
+            return body
+    raise TooLarge("A request may be at most 2 MiB.")
 
 
-def read_json(request: Request) -> Any:
-    body = read_body(request)
+def read_json(environ: WSGIEnvironment) -> Any:
+    body = read_body(environ)
     try:
         document = orjson.loads(body)
     except orjson.JSONDecodeError as error:

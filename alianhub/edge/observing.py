@@ -17,6 +17,8 @@ BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0)
 SLOW_SECONDS = 2.5
 # A view may put the name of the tool that it calls under this key of the environment.
 TOOL = "alianhub.tool"
+# What answers without Flask names its route under this one.
+RULE = "alianhub.rule"
 
 _is_request_id = re.compile(r"[\w.-]{8,64}", re.ASCII).fullmatch
 
@@ -33,8 +35,8 @@ def observed(app: WSGIApplication, install: Install) -> WSGIApplication:
         def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             seconds, code = time.perf_counter() - began, status[:3]
             # The rule, never the path: an invitation's or a feed's holds its secret.
-            rule = environ["werkzeug.request"].url_rule
-            route = f"{environ['REQUEST_METHOD']} {rule.rule}" if rule else "other"
+            rule = environ.get(RULE) or environ["werkzeug.request"].url_rule
+            route = f"{environ['REQUEST_METHOD']} {rule}" if rule else "other"
             tool = environ.get(TOOL, "")
             if settings.metrics_token:
                 scratch.tally((route, tool, code, bisect_left(BUCKETS, seconds)), seconds)

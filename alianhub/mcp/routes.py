@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 from urllib.parse import parse_qs
-from wsgiref.types import StartResponse
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
-from flask import Blueprint, Flask, Request, Response
+from flask import Blueprint, Flask, Response
 from flask.blueprints import BlueprintSetupState
 from flask.globals import request_ctx
-from werkzeug.routing import Rule
 
 from alianhub.access.permissions import Endpoint
 from alianhub.agents.tool import CLOSING, NEVER, MissingScope
@@ -18,7 +17,7 @@ from alianhub.edge import bearer, guards
 from alianhub.edge.context import EXTENSION, current_install
 from alianhub.edge.guards import json_response
 from alianhub.edge.logs import report
-from alianhub.edge.observing import TOOL
+from alianhub.edge.observing import RULE, TOOL
 from alianhub.errors import Invalid, Problem, Refused, SignedOut, TooLarge, TooMany, Unavailable
 from alianhub.mcp import challenges, methods, protocol
 from alianhub.mcp.call import Call
@@ -35,61 +34,65 @@ _PREFLIGHT = {
     "Mcp-Method, Mcp-Name, Mcp-Session-Id, Last-Event-ID, companyid",
     "Access-Control-Max-Age": "3600",
 }
-
-
+_JSON = "application/json"
 _METHODS = ["POST", "GET", "DELETE", "OPTIONS"]
+
+
+# Bytes are a JSON answer with status 200 and no headers of its own.
+Reply = Response | bytes
 
 
 @blueprint.route(Endpoint.FULL.value, methods=_METHODS, strict_slashes=False)
 def full() -> Response:
-    return _serve(current_install(), request_ctx.request, Endpoint.FULL)
+    return _whole(_serve(current_install(), request_ctx.request.environ, Endpoint.FULL))
 
 
 @blueprint.route(Endpoint.PLANNER.value, methods=_METHODS, strict_slashes=False)
 def planner() -> Response:
-    return _serve(current_install(), request_ctx.request, Endpoint.PLANNER)
+    return _whole(_serve(current_install(), request_ctx.request.environ, Endpoint.PLANNER))
 
 
-class _BareRequest(Request):
-    max_content_length = guards.MAX_BODY_BYTES + 1
+def _whole(reply: Reply) -> Response:
+    return Response(reply, content_type=_JSON) if isinstance(reply, bytes) else reply
 
 
 @blueprint.record_once
 def _add_shortcut(state: BlueprintSetupState) -> None:
-    """A call needs none of Flask's contexts, hooks or routing, which cost a fifth of a read."""
+    """A call needs none of Flask's contexts, routing or objects, which cost a quarter of a read."""
     flask = cast(Flask, state.app)
     app, install = flask.wsgi_app, flask.extensions[EXTENSION]
-    rules = {each.value: (each, Rule(each.value)) for each in Endpoint}
+    endpoints = {each.value: each for each in Endpoint}
 
-    def shortcut(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
-        if environ["REQUEST_METHOD"] != "POST" or environ["PATH_INFO"] not in rules:
+    def shortcut(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["REQUEST_METHOD"] != "POST" or environ["PATH_INFO"] not in endpoints:
             return app(environ, start_response)
-        request = _BareRequest(environ)
-        endpoint, request.url_rule = rules[environ["PATH_INFO"]]
-        response = _serve(install, request, endpoint)
-        start_response(response.status, response.headers.to_wsgi_list())
-        # The request is in its own environment, and would otherwise wait for the collector.
-        del environ["werkzeug.request"]
-        return response.iter_encoded()
+        environ[RULE] = path = environ["PATH_INFO"]
+        reply = _serve(install, environ, endpoints[path])
+        if not isinstance(reply, bytes):
+            return reply(environ, start_response)
+        start_response("200 OK", [("Content-Type", _JSON), ("Content-Length", str(len(reply)))])
+        return (reply,)
 
     flask.wsgi_app = shortcut  # type: ignore[method-assign]
 
 
-def _serve(install: Install, request: Request, endpoint: Endpoint) -> Response:
+def _serve(install: Install, environ: WSGIEnvironment, endpoint: Endpoint) -> Reply:
     try:
-        origin = bearer.require_known_caller(install.settings, request)
+        origin = bearer.require_known_caller(install.settings, environ)
     except Refused as refusal:
         return _failure(RpcError(INVALID_REQUEST, refusal.sentence, 403))
 
-    if request.method == "OPTIONS":
-        response = Response(status=204, headers=_PREFLIGHT)
+    reply: Reply
+    if environ["REQUEST_METHOD"] == "OPTIONS":
+        reply = Response(status=204, headers=_PREFLIGHT)
     else:
-        response = _Exchange(install, request, endpoint).respond()
+        reply = _Exchange(install, environ, endpoint).respond()
     if origin is not None:
-        response.headers["Access-Control-Allow-Origin"] = origin
-        response.headers["Access-Control-Expose-Headers"] = "WWW-Authenticate, Retry-After"
-        response.headers["Vary"] = "Origin"
-    return response
+        reply = _whole(reply)
+        reply.headers["Access-Control-Allow-Origin"] = origin
+        reply.headers["Access-Control-Expose-Headers"] = "WWW-Authenticate, Retry-After"
+        reply.headers["Vary"] = "Origin"
+    return reply
 
 
 @blueprint.get("/mcp/manifest")
@@ -130,14 +133,14 @@ def _read_address(query_string: str, endpoint: Endpoint) -> _Address:
 class _Exchange:
     """One request and its answer, in the order in which the specification checks things."""
 
-    def __init__(self, install: Install, request: Request, endpoint: Endpoint) -> None:
+    def __init__(self, install: Install, environ: WSGIEnvironment, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._install = install
-        self._request = request
+        self._environ = environ
         self._document: Any = None
         self._unreadable: RpcError | None = None
 
-    def respond(self) -> Response:
+    def respond(self) -> Reply:
         # Read first: a slow sender must not hold a transaction open.
         self._read_body()
         request_id = protocol.readable_id(self._document)
@@ -159,20 +162,20 @@ class _Exchange:
 
     def _read_body(self) -> None:
         try:
-            self._document = guards.read_json(self._request)
+            self._document = guards.read_json(self._environ)
         except TooLarge as problem:
             self._unreadable = RpcError(INVALID_REQUEST, problem.message, 413)
         except Invalid as problem:
             self._unreadable = RpcError(protocol.PARSE_ERROR, problem.message, 400)
 
-    def _answer(self, db: Transaction) -> Response:
-        environ = self._request.environ
+    def _answer(self, db: Transaction) -> Reply:
+        environ = self._environ
         address = _read_address(environ.get("QUERY_STRING", ""), self._endpoint)
-        actor = bearer.admit_agent(self._install, db, self._request, self._endpoint)
+        actor = bearer.admit_agent(self._install, db, self._environ, self._endpoint)
         named = (address.workspace_id, environ.get("HTTP_COMPANYID"))
         if any(workspace_id not in (None, actor.workspace_id) for workspace_id in named):
             raise RpcError(protocol.WRONG_WORKSPACE, "The token is for another workspace.", 403)
-        if self._request.method != "POST":
+        if environ["REQUEST_METHOD"] != "POST":
             response = _failure(RpcError(INVALID_REQUEST, "Use POST; there is no stream.", 405))
             response.headers["Allow"] = "POST"
             return response
@@ -193,12 +196,12 @@ class _Exchange:
             events = map(orjson.dumps, (methods.acknowledgement(message), answer))
             body = b"".join(b"event: message\ndata: %b\n\n" % event for event in events)
             return Response(body, content_type="text/event-stream")
-        return json_response(answer)
+        return orjson.dumps(answer)
 
     def _ask_for_token(self, problem: SignedOut, request_id: protocol.RequestId | None) -> Response:
         with self._install.database.transaction() as db:
             settings = self._install.current_settings(db)
-        presented = bool(bearer.token_of(self._request))
+        presented = bool(bearer.token_of(self._environ))
         return challenges.ask_for_token(
             settings, self._endpoint, problem.message, request_id, presented=presented
         )

@@ -145,7 +145,7 @@ def register() -> Response:
     if not settings.mcp_oauth_dcr:
         raise NotFound("Registration", "MCP_OAUTH_DCR is off, so an admin has to register the app.")
     try:
-        metadata = guards.read_json(request)
+        metadata = guards.read_json(request.environ)
         with install.database.transaction() as db:
             client, secret = clients.register_itself(settings, db, metadata)
     except clients.BadRedirect as problem:

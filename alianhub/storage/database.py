@@ -88,6 +88,7 @@ class Transaction:
         self._cursor: Any = None
         self._unlock: Unlock | None = None
         self._session: Session | None = None
+        self._ended = False
 
     def __enter__(self) -> Self:
         return self
@@ -162,6 +163,15 @@ class Transaction:
             self._cursor = cursor
         self.database.locking.lock(self._cursor, scope)
 
+    def go_on_to_write(self, scope: str) -> bool:
+        """As `start_writing`. True if nobody has written since this object's first statement."""
+        unbroken = False
+        if self._cursor and not (self._ended or self._unlock or self._session):
+            self._unlock = self.database.locking.upgrade(self._cursor)
+            unbroken = self.writing
+        self.start_writing(scope)
+        return unbroken
+
     @contextmanager
     def savepoint(self) -> Iterator["Savepoint"]:
         """What the block writes is rolled back unless it calls `keep()` and ends without error."""
@@ -222,6 +232,7 @@ class Transaction:
     def _end(self) -> None:
         session, unlock = self._session, self._unlock
         self._cursor = self._session = self._unlock = None
+        self._ended = True
         if unlock is not None:
             unlock()
         if session is not None:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sqlite3
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,6 +49,9 @@ class Locking(Protocol):
 
     def begin_writing(self, cursor: Any) -> Unlock: ...
 
+    def upgrade(self, cursor: Any) -> Unlock | None:
+        """Let an open snapshot write, if that takes no wait and it is still the newest."""
+
     def lock(self, cursor: Any, scope: str) -> None: ...
 
     def roll_back(self, cursor: Any, sql: str) -> None: ...
@@ -90,11 +94,28 @@ class _SqliteLocking:
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def take_turn(self) -> Unlock:
+    def take_turn(self, flags: int = 0) -> Unlock:
         # flock belongs to the open file, so it orders threads as well as processes.
         file = os.open(self._path, os.O_RDONLY | os.O_CREAT, 0o666)
-        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | flags)
+        except BaseException:
+            os.close(file)
+            raise
         return partial(os.close, file)
+
+    def upgrade(self, cursor: Any) -> Unlock | None:
+        try:
+            unlock = self.take_turn(fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        try:
+            # Any write fails at once if another connection has committed since the snapshot.
+            cursor.execute("DELETE FROM alembic_version WHERE 0")
+        except sqlite3.OperationalError:
+            unlock()
+            return None
+        return unlock
 
     def begin_writing(self, cursor: Any) -> Unlock:
         unlock = self.take_turn()
@@ -120,6 +141,9 @@ class _PostgresLocking:
     def begin_writing(self, cursor: Any) -> Unlock:
         cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
         return lambda: None
+
+    def upgrade(self, cursor: Any) -> Unlock | None:
+        return None
 
     def lock(self, cursor: Any, scope: str) -> None:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", (scope,))

@@ -25,7 +25,9 @@ def hook(rule: str, on: Blueprint = hooks) -> Callable[[Receiver], Receiver]:
             try:
                 guards.require_own_host(install.settings, request.environ.get("HTTP_HOST", ""))
                 guards.spend_allowance(install, str(request.remote_addr))
-                return guards.json_response(receiver(install, guards.read_body(request), **parts))
+                return guards.json_response(
+                    receiver(install, guards.read_body(request.environ), **parts)
+                )
             except TooMany as problem:
                 return guards.busy_response(problem)
             except Problem as problem:

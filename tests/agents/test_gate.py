@@ -3,11 +3,15 @@ from datetime import timedelta
 
 import pytest
 
+from alianhub.agents import gate
+from alianhub.agents.connections import authenticate
+from alianhub.errors import SignedOut
 from alianhub.storage.connections import connections
 from alianhub.storage.journal import changes
 from alianhub.storage.projects import projects
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import now
+from alianhub.tools.registry import TOOLS
 from alianhub.work.tasks.changing import update_task
 from alianhub.work.tasks.inputs import TaskEdits
 from tests.support.clients import Agent, words
@@ -205,3 +209,11 @@ def test_undo_has_a_window_and_belongs_to_those_involved(team):
     assert team.person("member").undo(audit_id).status_code == 404
     team.force(changes, {"id": audit_id}, at=now() - timedelta(hours=169))
     assert "168 hours" in words(team.person().undo(audit_id))
+
+
+def test_a_revocation_between_signing_in_and_writing_holds(team):
+    task, token = team.task(), team.token()
+    with pytest.raises(SignedOut), team.install.database.transaction() as db:
+        agent = authenticate(team.install, db, token)
+        at_once(1, lambda _: team.force(connections, {"id": agent.connection.id}, revoked_at=now()))
+        gate.call(agent, TOOLS["task_comment"], {"taskId": task.id, "body": "Too late."})
