@@ -7,8 +7,9 @@ CONFORMANCE := @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextpro
 run: .venv/.runtime
 	$(BIN)/python -m alianhub serve $(ARGS)
 
+# Each of the four processes imports everything, so bytecode is kept whatever the environment says.
 test: .venv/.dev
-	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

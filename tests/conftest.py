@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -5,8 +6,12 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Until the tests are collected. What importing makes lives for ever, and is slow to look through.
+gc.disable()
 pytest.register_assert_rewrite("tests.support")
 
+from alianhub.factory import register_everything  # noqa: E402
+from tests.support.browsing import CHROMIUM_FLAGS  # noqa: E402
 from tests.support.commands import succeeds  # noqa: E402
 from tests.support.files import transcribing  # noqa: E402
 from tests.support.google import settings_for  # noqa: E402
@@ -145,8 +150,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-quic", "--disable-gpu"]
-        browser = playwright.chromium.launch(executable_path=path, args=quiet)
+        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield browser
         browser.close()
 
@@ -162,6 +166,12 @@ def tab(chromium):
     yield page
     context.close()
     assert complaints == []
+
+
+def pytest_collection_finish():
+    register_everything()
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)

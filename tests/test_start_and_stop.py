@@ -69,7 +69,7 @@ def test_a_worker_that_is_still_starting_hears_the_stop(tmp_path):
         def arguments(self):
             return [ALIANHUB[0], "-c", slow_fork, *super().arguments()[len(ALIANHUB) :]]
 
-    with fresh_storage(tmp_path) as storage, SlowToFork(tmp_path, storage) as server:
+    with fresh_storage(tmp_path) as storage, SlowToFork(tmp_path, storage, 1, ALIANHUB) as server:
         time.sleep(0.3)
         stop(server, signal.SIGINT)
 

@@ -19,14 +19,14 @@ from alianhub.errors import Conflict
 from alianhub.settings import Settings
 from tests.support.clients import Person, http
 from tests.support.commands import fails
-from tests.support.server import ROOT, Server, fresh_storage
+from tests.support.server import ALIANHUB, ROOT, Server, fresh_storage
 from tests.support.sites import make_certificate
 from tests.support.waiting import eventually
 
 
 class Gunicorn(Server):
     def __init__(self, folder, settings, *flags):
-        super().__init__(folder, settings)
+        super().__init__(folder, settings, command=ALIANHUB)
         self.flags = flags
 
     def arguments(self):

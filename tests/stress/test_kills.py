@@ -12,7 +12,7 @@ from alianhub.storage.outbox import outbox
 from alianhub.work.webhooks.events import TOPICS
 from tests.conftest import UNLIMITED
 from tests.stress.workload import SHORT, Workload
-from tests.support.server import Server, fresh_storage
+from tests.support.server import ALIANHUB, Server, fresh_storage
 from tests.support.sites import running_site
 from tests.support.team import Team
 from tests.support.waiting import eventually
@@ -34,7 +34,7 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_half_done(tmp_path):
     with (
         running_site() as site,
         fresh_storage(tmp_path) as storage,
-        Mortal(tmp_path, storage | given, workers=2) as server,
+        Mortal(tmp_path, storage | given, 2, ALIANHUB) as server,
     ):
         team = Team(server)
         team.person().submit("/settings/webhooks", name="Sample", url=site.url, topics=[*TOPICS])

@@ -16,6 +16,7 @@ from sqlalchemy import make_url
 from alianhub.factory import create_app
 from alianhub.settings import Settings
 from tests.support.commands import command
+from tests.support.forking import Forked
 
 ROOT = Path(__file__).parents[2]
 POSTGRES = os.environ.get("TEST_DATABASE_URL")
@@ -46,18 +47,19 @@ def fresh_storage(folder):
 
 
 class Server:
-    """`command` is how to run `alianhub`; `settings` are environment variables."""
+    """`settings` are environment variables. It is forked, unless a `command` says how to run it."""
 
-    def __init__(self, folder, settings, workers=1, command=ALIANHUB):
+    def __init__(self, folder, settings, workers=1, command=None):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.folder, self.settings, self.command = folder, settings, command
+        self.folder, self.settings, self.command = folder, settings, command or ALIANHUB
+        self.forked = command is None
         self.workers = workers
         self.log = folder / f"server-{self.port}.log"
         # With bytecode kept, each of the many starts takes a third less time.
         ours = {"PYTHONDONTWRITEBYTECODE", *map(str.upper, Settings.model_fields)}
         inherited = {name: value for name, value in os.environ.items() if name not in ours}
-        path = {"PYTHONPATH": str(ROOT) if command is ALIANHUB else ""}
+        path = {"PYTHONPATH": str(ROOT) if self.command is ALIANHUB else ""}
         self.env = inherited | path | settings
 
     def arguments(self):
@@ -65,15 +67,19 @@ class Server:
 
     def __enter__(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                self.arguments(), env=self.env, cwd=self.folder, stdout=log, stderr=log
-            )
+            if self.forked:
+                serve = self.arguments()[len(ALIANHUB) :]
+                self.process = Forked(serve, self.env, self.folder, self.log)
+            else:
+                self.process = subprocess.Popen(
+                    self.arguments(), env=self.env, cwd=self.folder, stdout=log, stderr=log
+                )
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", self.port)) == 0:
                     return self
-            time.sleep(0.05)
+            time.sleep(0.02)
         self.process.kill()
         raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
 
