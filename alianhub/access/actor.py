@@ -139,6 +139,10 @@ class Actor:
         if not self.is_admin:
             raise Refused(f"Only an owner or admin may {to}.")
 
+    def require_author(self, author_id: str, of: str) -> None:
+        if author_id != self.user_id and not self.is_admin:
+            raise Refused(f"Only its author or an admin may take {of} back.")
+
     def meet(self, demands: Iterable[tuple[tuple[Permission, ...], Overrides]]) -> None:
         """Require of an approver what was required of the agent."""
         for permissions, overrides in demands:

@@ -54,6 +54,17 @@ class Finder:
         actor.pins[pin] = rows[0].id
         return rows[0]
 
+    def choose(
+        self, actor: Actor, project_id: str, text: str, offered: Callable[[Actor, str], list[Row]]
+    ) -> Row:
+        """One of a project's few. A wrong name is answered with those that are `offered`."""
+        try:
+            return self.find(actor, text, project_id=project_id)
+        except NotFound:
+            names = ", ".join(row.name for row in offered(actor, project_id))
+            advice = f"Use one of: {names}." if names else "It has none yet."
+            raise Invalid(f"The project has no such {self.noun}.", advice) from None
+
 
 @cache
 def _queries(finder: Finder) -> tuple[Query, Query | None, Query]:

@@ -11,8 +11,8 @@ from alianhub.storage.query import Row
 from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.projects import OnProject
 from alianhub.tools.registry import DATA, IN_PROJECT, WORK, tool
-from alianhub.work.folders import FolderName, folders_of
-from alianhub.work.inputs import Name, ShortName, parse
+from alianhub.work.folders import folders_of
+from alianhub.work.inputs import Name, OptionalName, ShortName, parse
 from alianhub.work.lists import NewList, create_list, find_list, lists_of, move_list, rename_list
 from alianhub.work.projects import find_project
 from alianhub.work.sprints import complete_sprint
@@ -122,7 +122,7 @@ def lists_list(actor: Actor, args: OnProject) -> Layout:
 
 class CreateArguments(WriteArguments, OnProject):
     name: ShortName
-    folder_id: FolderName = None
+    folder_id: OptionalName = None
 
 
 class ListWritten(TypedDict):
@@ -176,7 +176,7 @@ def list_rename(actor: Actor, args: RenameArguments) -> ListWritten:
 
 
 class MoveArguments(WriteOnList):
-    folder_id: FolderName
+    folder_id: OptionalName
 
 
 @tool(

@@ -7,7 +7,7 @@ from flask_login import current_user, login_user, logout_user
 from alianhub.edge.context import current_install
 from alianhub.web.views import Visitor, local_path, open_action, read_form, request_db, see_other
 from alianhub.work import accounts
-from alianhub.work.signin import arriving, codes
+from alianhub.work.signin import arriving, browsers, by_password, codes
 
 blueprint = Blueprint("accounts", __name__)
 
@@ -32,8 +32,8 @@ def login() -> str:
 
 @open_action(blueprint, "/login", form_on="accounts.login")
 def submit_login() -> ResponseReturnValue:
-    credentials, address = read_form(accounts.Credentials), str(request.remote_addr)
-    account = accounts.prove_account(current_install(), request_db(), credentials, address)
+    credentials, address = read_form(by_password.Credentials), str(request.remote_addr)
+    account = by_password.prove_account(current_install(), request_db(), credentials, address)
     return arrive(arriving.arrival_of(account), _onward())
 
 
@@ -54,7 +54,7 @@ def submit_code() -> ResponseReturnValue:
 @blueprint.post("/logout")
 def logout() -> ResponseReturnValue:
     if current_user.is_authenticated:
-        accounts.sign_out(request_db(), current_user.id)
+        browsers.sign_out(request_db(), current_user.id)
         request_db().commit()
     logout_user()
     session.clear()

@@ -9,7 +9,7 @@ from alianhub.access.actor import Actor
 from alianhub.errors import NotFound
 from alianhub.storage.types import AFTER_ALL_IDS
 from alianhub.web.views import action, fragment, page, read_form, see_other
-from alianhub.work.chat import messages, rooms, to_task
+from alianhub.work.chat import conversations, messages, rooms, to_task
 from alianhub.work.chat.rooms import Room
 from alianhub.work.lists import find_list
 from alianhub.work.people import list_people
@@ -22,7 +22,7 @@ SHOWN = 50
 def _beside(actor: Actor) -> dict[str, Any]:
     return {
         "channels": rooms.list_channels(actor, limit=1000),
-        "conversations": rooms.own_conversations(actor),
+        "conversations": conversations.own_conversations(actor),
     }
 
 
@@ -63,7 +63,7 @@ def add_channel(actor: Actor) -> ResponseReturnValue:
 
 @action(blueprint, "/direct", form_on="chat.index")
 def open_direct(actor: Actor) -> ResponseReturnValue:
-    return _back_to(rooms.conversation_with(actor, request.form.get("person", "")))
+    return _back_to(conversations.conversation_with(actor, request.form.get("person", "")))
 
 
 @action(blueprint, "/of-list/<list_id>", form_on="chat.index")

@@ -8,8 +8,7 @@ from alianhub.storage.query import Row
 from alianhub.web.docs import back_to
 from alianhub.web.views import action, read_form
 from alianhub.work.docs import comments, find_doc
-from alianhub.work.docs.changing import OptionalName
-from alianhub.work.inputs import Input
+from alianhub.work.inputs import Input, OptionalName
 
 blueprint = Blueprint("doc_comments", __name__, url_prefix="/docs/<page_id>/comments")
 

@@ -10,6 +10,7 @@ from alianhub.web.accounts import arrive
 from alianhub.web.profile import enter_workspace
 from alianhub.web.views import open_action, read_form, request_db, see_other
 from alianhub.work import accounts, invitations, passwords
+from alianhub.work.signin import browsers, by_password
 from alianhub.work.signin.arriving import arrival_of
 
 blueprint = Blueprint("joining", __name__)
@@ -45,12 +46,12 @@ def join(secret: str) -> ResponseReturnValue:
     elif _signed_in_as(account.id):
         # The same sign-in goes on: a new one would count as fresh, with nothing proved.
         person = invitations.join(install, db, found.id, account)
-        accounts.switch_workspace(person, current_user.id, person.workspace_id)
+        browsers.switch_workspace(person, current_user.id, person.workspace_id)
         flash(f"Welcome to {person.workspace_name}.")
         return enter_workspace()
     else:
-        given = read_form(accounts.Credentials, email=found.email)
-        account = accounts.prove_account(install, db, given, str(request.remote_addr))
+        given = read_form(by_password.Credentials, email=found.email)
+        account = by_password.prove_account(install, db, given, str(request.remote_addr))
     return arrive(arrival_of(account, found.id), "/")
 
 

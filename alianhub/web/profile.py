@@ -16,7 +16,7 @@ from alianhub.web.views import (
 )
 from alianhub.work import accounts, passwords
 from alianhub.work.members import leave_workspace
-from alianhub.work.signin import identities, two_step
+from alianhub.work.signin import browsers, identities, two_step
 from alianhub.work.workspaces import NewWorkspace, start_workspace
 
 blueprint = Blueprint("profile", __name__)
@@ -69,7 +69,7 @@ def create_workspace(actor: Actor) -> ResponseReturnValue:
 
 @action(blueprint, "/workspaces/<workspace_id>/open", form_on="profile.workspaces")
 def switch(actor: Actor, workspace_id: str) -> ResponseReturnValue:
-    accounts.switch_workspace(actor, current_user.id, workspace_id)
+    browsers.switch_workspace(actor, current_user.id, workspace_id)
     return enter_workspace()
 
 

@@ -19,7 +19,8 @@ from alianhub.settings import Settings
 from alianhub.web.picking import ask_which
 from alianhub.web.templating import add_template_helpers
 from alianhub.web.views import Visitor, request_db, see_other
-from alianhub.work.accounts import SIGN_IN_LASTS, signed_in_person, workspaces_of
+from alianhub.work.accounts import workspaces_of
+from alianhub.work.signin.browsers import SIGN_IN_LASTS, signed_in_person
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "

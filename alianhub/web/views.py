@@ -16,8 +16,8 @@ from alianhub.edge.context import current_install
 from alianhub.errors import Conflict, Problem, SignedOut, TooMany
 from alianhub.storage.database import Transaction
 from alianhub.storage.query import Row
-from alianhub.work.accounts import signed_in_person
 from alianhub.work.inputs import InputT, parse, shapes_of
+from alianhub.work.signin.browsers import signed_in_person
 
 View = Callable[..., ResponseReturnValue]
 

@@ -67,8 +67,7 @@ def _in_use(actor: Actor, row: Values) -> str | None:
 
 
 def _check(actor: Actor, row: Values, _replaced: Values) -> None:
-    if row["author_id"] != actor.user_id and not actor.is_admin:
-        raise Refused("Only its author or an admin may take a comment back.")
+    actor.require_author(row["author_id"], "a comment")
     if row["reply_to"] and not row["trashed_at"]:
         _find(actor, row["task_id"], row["reply_to"])
 

@@ -1,7 +1,5 @@
 """Folders and subfolders, which group a project's lists."""
 
-from typing import Annotated
-
 from sqlalchemy import bindparam, select, union_all
 
 from alianhub import journal
@@ -13,10 +11,9 @@ from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Field, Kind, Values
 from alianhub.storage.projects import folders, lists
 from alianhub.storage.query import Query, Row
-from alianhub.work.inputs import BlankIsNull, Input, Name, ShortName
+from alianhub.work.inputs import Input, OptionalName, ShortName
 
 # Null or "" is the top level.
-FolderName = Annotated[Name | None, BlankIsNull]
 
 _FOLDERS = select(folders).where(
     folders.c.project_id == bindparam("project_id"), folders.c.trashed_at.is_(None)
@@ -71,7 +68,7 @@ FOLDER_ROW = Kind(
 
 class FolderDetails(Input):
     name: ShortName
-    parent_id: FolderName = None
+    parent_id: OptionalName = None
 
 
 def folders_of(actor: Actor, project_id: str) -> list[Row]:

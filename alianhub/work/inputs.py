@@ -128,5 +128,6 @@ AnyCase = BeforeValidator(lambda value: value.upper() if isinstance(value, str) 
 Day = Annotated[date, BeforeValidator(_day), WithJsonSchema({"type": "string", "format": "date"})]
 # An id, a key or a name. Its length is checked, but is noise in a tool's schema.
 Name = Annotated[str, Field(min_length=1, max_length=300), WithJsonSchema({"type": "string"})]
+OptionalName = Annotated[Name | None, BlankIsNull]
 ShortName = Annotated[str, Field(max_length=100), NotBlank, OneLine]
 Reason = Annotated[str, Field(max_length=500)]

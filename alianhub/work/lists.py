@@ -13,14 +13,13 @@ from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
 from alianhub.access.things import FOLDER, LIST, PERSON
 from alianhub.errors import Conflict, Invalid
-from alianhub.journal import Effect, Field, Kind, Values
-from alianhub.storage.database import Transaction
+from alianhub.journal import Field, Kind, Values
 from alianhub.storage.projects import list_members, lists, projects
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.tasks import added_lists, tasks
-from alianhub.work.folders import FolderName, find_folder
-from alianhub.work.inputs import BlankIsNull, Day, Input, Name, ShortName
-from alianhub.work.people import find_person
+from alianhub.work.folders import find_folder
+from alianhub.work.inputs import BlankIsNull, Day, Input, Name, OptionalName, ShortName
+from alianhub.work.people import find_person, set_people, widens_if_made_public
 
 _LISTS = (
     select(
@@ -68,10 +67,6 @@ def _check(actor: Actor, row: Values, _replaced: Values) -> None:
         require_no_other_sprint(actor, row["project_id"], row["id"])
 
 
-def _effects(_db: Transaction, old: Values | None, _new: Values) -> set[Effect]:
-    return {Effect.WIDENS_ACCESS} if old and old.get("private") else set()
-
-
 LIST_ROW = Kind(
     lists,
     "list",
@@ -90,7 +85,7 @@ LIST_ROW = Kind(
     coupled=(frozenset({"state", "committed_points", "completed_points", "completed_at"}),),
     in_use=_in_use,
     check=_check,
-    effects=_effects,
+    effects=widens_if_made_public,
 )
 LIST_MEMBER_ROW = Kind(
     list_members,
@@ -115,7 +110,7 @@ class SprintDates(Input):
 
 class ListDetails(SprintDates):
     name: ShortName
-    folder_id: FolderName = None
+    folder_id: OptionalName = None
 
 
 class NewList(ListDetails, Sharing):
@@ -234,13 +229,8 @@ def archive_list(actor: Actor, found: Row, *, archived: bool) -> None:
 
 def _set_members(actor: Actor, list_id: str, names: list[str]) -> None:
     """Whoever sets them stays on the list, so that nobody locks themselves out."""
-    wanted = dict.fromkeys((actor.user_id, *(find_person(actor, text).id for text in names)))
-    held = {row.user_id: row.id for row in actor.all(_MEMBERS, ids=[list_id])}
-    for user_id in sorted(held.keys() - wanted.keys()):
-        journal.delete(LIST_MEMBER_ROW, held[user_id])
-    for user_id in wanted:
-        if user_id not in held:
-            journal.insert(LIST_MEMBER_ROW, list_id=list_id, user_id=user_id)
+    wanted = (actor.user_id, *(find_person(actor, text).id for text in names))
+    set_people(LIST_MEMBER_ROW, list_id, actor.all(_MEMBERS, ids=[list_id]), wanted)
 
 
 def _require_unarchived(found: Row) -> None:

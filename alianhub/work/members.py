@@ -14,12 +14,13 @@ from alianhub.storage.connections import connections
 from alianhub.storage.projects import list_members, lists, project_members, projects
 from alianhub.storage.query import Query, Row
 from alianhub.storage.workspaces import invitations, members, roles
-from alianhub.work.accounts import switch_workspace, workspaces_of
+from alianhub.work.accounts import workspaces_of
 from alianhub.work.calendar.google.account import forget_account
 from alianhub.work.calendar.preferences import forget_preferences
 from alianhub.work.lists import LIST_MEMBER_ROW
 from alianhub.work.people import PEOPLE
 from alianhub.work.projects import PROJECT_MEMBER_ROW
+from alianhub.work.signin.browsers import switch_workspace
 from alianhub.work.telegram.links import forget_link
 from alianhub.work.workspaces import MEMBER_ROW, find_role, require_may_give
 

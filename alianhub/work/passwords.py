@@ -18,7 +18,7 @@ from alianhub.storage.query import Query, Row, insert_into
 from alianhub.storage.types import now
 from alianhub.work import accounts
 from alianhub.work.inputs import Input
-from alianhub.work.signin import proving
+from alianhub.work.signin import browsers, by_password, proving
 
 MAILED_LINK_LASTS, HANDED_LINK_LASTS = timedelta(hours=1), timedelta(hours=24)
 MAILS_PER_ACCOUNT, REQUESTS_PER_ADDRESS = 3, 20
@@ -54,7 +54,7 @@ def proof_needed(actor: Actor, secret: str) -> Literal["password", "sign-in"] | 
     """What changing how an account signs in takes. With no password, a fresh sign-in stands in."""
     if accounts.account_of(actor).password_hash:
         return "password"
-    return "sign-in" if actor.now - accounts.signed_in_at(actor.db, secret) > FRESH_FOR else None
+    return "sign-in" if actor.now - browsers.signed_in_at(actor.db, secret) > FRESH_FOR else None
 
 
 def prove_again(actor: Actor, secret: str, proof: Reproof, address: str) -> None:
@@ -63,9 +63,9 @@ def prove_again(actor: Actor, secret: str, proof: Reproof, address: str) -> None
         raise Refused("This needs a sign-in from the last 10 minutes.", "Sign in again.")
     if needed == "password":
         email = accounts.account_of(actor).email
-        given = accounts.Credentials(email=email, password=proof.current_password)
+        given = by_password.Credentials(email=email, password=proof.current_password)
         try:
-            accounts.prove_account(actor.install, actor.db, given, address)
+            by_password.prove_account(actor.install, actor.db, given, address)
         except Invalid:
             raise Invalid("The current password is wrong.") from None
 
@@ -74,13 +74,13 @@ def change_password(actor: Actor, secret: str, change: PasswordChange, address: 
     """Ends every sign-in but the one with this secret."""
     prove_again(actor, secret, change, address)
     password_hash = accounts.hash_password(change.password)
-    accounts.lock_as(actor, secret)
+    browsers.lock_as(actor, secret)
     _set_password(actor.db, actor.user_id, password_hash, keep=secret)
 
 
 def ask_for_reset(install: Install, db: Transaction, email: str, address: str) -> None:
     """Does the same whether or not the address has an account, so that nobody learns which."""
-    period = accounts.THROTTLE_SECONDS
+    period = by_password.THROTTLE_SECONDS
     if wait := install.scratch.spend(f"reset {address}", REQUESTS_PER_ADDRESS, period):
         raise TooMany("Too many requests for a reset.", wait)
     flooded = install.scratch.spend(f"reset {hash_secret(email)}", MAILS_PER_ACCOUNT, period)
@@ -143,4 +143,4 @@ def reset_password(install: Install, db: Transaction, secret: str, new: NewPassw
 def _set_password(db: Transaction, user_id: str, password_hash: str, keep: str = "") -> None:
     db.run(update(users).filter_by(id=user_id).values(password_hash=password_hash))
     db.run(delete(password_resets).filter_by(user_id=user_id))
-    accounts.end_sign_ins(db, user_id, keep)
+    browsers.end_sign_ins(db, user_id, keep)

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from sqlalchemy import and_, bindparam, exists, or_, select, tuple_
 
+from alianhub import journal
 from alianhub.access import visibility as sql
 from alianhub.access.actor import SEATS, Actor
 from alianhub.access.naming import Finder
 from alianhub.access.permissions import RoleKind
 from alianhub.access.things import PERSON
 from alianhub.errors import Invalid
+from alianhub.journal import Effect, Kind, Values
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
 from alianhub.storage.projects import lists, projects
@@ -147,3 +149,20 @@ def names_of(actor: Actor, user_ids: Iterable[str]) -> dict[str, str]:
     """Names for ids taken from things that the actor can open."""
     ids = set(user_ids)
     return dict(actor.db.all(_NAMES, {"ids": ids})) if ids else {}
+
+
+def set_people(
+    kind: Kind, subject_id: str, held: Iterable[Row], wanted: Iterable[str]
+) -> list[str]:
+    """Leave just these people on a thing, whose rows of `kind` are `held`. Returns those added."""
+    rows, staying = {row.user_id: row.id for row in held}, dict.fromkeys(wanted)
+    for user_id in sorted(rows.keys() - staying.keys()):
+        journal.delete(kind, rows[user_id])
+    added = [user_id for user_id in staying if user_id not in rows]
+    for user_id in added:
+        journal.insert(kind, **{kind.subject_column: subject_id, "user_id": user_id})
+    return added
+
+
+def widens_if_made_public(_db: Transaction, old: Values | None, _new: Values) -> set[Effect]:
+    return {Effect.WIDENS_ACCESS} if old and old.get("private") else set()

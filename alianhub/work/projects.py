@@ -16,9 +16,8 @@ from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
 from alianhub.access.things import PERSON, PROJECT
 from alianhub.errors import Conflict
-from alianhub.journal import Effect, Field, Kind, Values
+from alianhub.journal import Field, Kind, Values
 from alianhub.storage.connections import connection_projects
-from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
 from alianhub.storage.projects import project_members, projects
 from alianhub.storage.query import Query, Row, contains, one_of, starting_from
@@ -27,7 +26,7 @@ from alianhub.storage.types import SortKey, fold
 from alianhub.work.imports.uses import import_that_made, worked_on_since
 from alianhub.work.inputs import AnyCase, BlankIsNull, Input, Name, NotBlank, OneLine
 from alianhub.work.lists import LIST_ROW
-from alianhub.work.people import find_person
+from alianhub.work.people import find_person, widens_if_made_public
 from alianhub.work.statuses import add_starting_statuses
 from alianhub.work.workspaces import spell_weekdays
 
@@ -89,10 +88,6 @@ def _check(actor: Actor, row: Values, replaced: Values) -> None:
         check_task_types(actor, row["id"], row["task_types"])
 
 
-def _effects(_db: Transaction, old: Values | None, _new: Values) -> set[Effect]:
-    return {Effect.WIDENS_ACCESS} if old and old.get("private") else set()
-
-
 def _spell_overrides(overrides: dict[str, dict[str, bool]]) -> str:
     """A count, because the note on the change says which role may do what."""
     return str(sum(map(len, overrides.values())))
@@ -127,7 +122,7 @@ PROJECT_ROW = Kind(
     generated=frozenset({"key"}),
     in_use=_in_use,
     check=_check,
-    effects=_effects,
+    effects=widens_if_made_public,
 )
 PROJECT_MEMBER_ROW = Kind(
     project_members,

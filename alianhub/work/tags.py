@@ -12,7 +12,7 @@ from alianhub.access.actor import Actor
 from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
 from alianhub.access.things import PROJECT, TAG
-from alianhub.errors import Conflict, Invalid, NotFound
+from alianhub.errors import Conflict
 from alianhub.journal import Field, Kind, Values
 from alianhub.storage.imports import TASK_PUBLISHED
 from alianhub.storage.projects import tags
@@ -106,12 +106,7 @@ def tags_like(actor: Actor, text: str, limit: int) -> list[Row]:
 
 
 def find_tag(actor: Actor, project_id: str, text: str) -> Row:
-    try:
-        return _FINDER.find(actor, text, project_id=project_id)
-    except NotFound:
-        names = ", ".join(tag.name for tag in tags_of(actor, project_id))
-        advice = f"Use one of: {names}." if names else "It has none yet."
-        raise Invalid("The project has no such tag.", advice) from None
+    return _FINDER.choose(actor, project_id, text, tags_of)
 
 
 def create_tag(actor: Actor, project: Row, new: NewTag) -> tuple[str, bool]:

@@ -7,7 +7,6 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.access.things import PROJECT
-from alianhub.errors import Refused
 from alianhub.journal import Entry, Field, Kind
 from alianhub.storage.accounts import users
 from alianhub.storage.projects import projects
@@ -32,14 +31,9 @@ _NEWEST_FIRST = Query(
 _AUTHOR = Query(select(project_updates.c.author_id).where(project_updates.c.id == bindparam("id")))
 
 
-def _require_author(actor: Actor, author_id: str) -> None:
-    if author_id != actor.user_id and not actor.is_admin:
-        raise Refused("Only its author or an admin may take an update back.")
-
-
 def _guard(actor: Actor, entry: Entry) -> None:
     if entry.old is not None or entry.seq:
-        _require_author(actor, actor.value(_AUTHOR, id=entry.row_id))
+        actor.require_author(actor.value(_AUTHOR, id=entry.row_id), "an update")
 
 
 UPDATE_ROW = Kind(
@@ -71,5 +65,5 @@ def post_update(actor: Actor, project: Row, text: str) -> str:
 
 def remove_update(actor: Actor, update: Row) -> None:
     actor.require(Permission.TASK_COMMENT, update.overrides)
-    _require_author(actor, update.author_id)
+    actor.require_author(update.author_id, "an update")
     journal.update(UPDATE_ROW, update.id, trashed_at=actor.now)

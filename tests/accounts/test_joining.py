@@ -154,7 +154,7 @@ def test_the_command_prints_a_reset_link_that_expires(team):
 
 
 def test_only_failed_sign_ins_count_against_an_address(team, monkeypatch):
-    monkeypatch.setattr("alianhub.work.accounts.TRIES_PER_ADDRESS", 2)
+    monkeypatch.setattr("alianhub.work.signin.by_password.TRIES_PER_ADDRESS", 2)
 
     def status(role, password):
         client = team.server.app.test_client()

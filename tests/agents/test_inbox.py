@@ -2,7 +2,6 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from axe_playwright_python.sync_playwright import Axe
 from mcp import Client, types
 from mcp.client.oauth import BearerAuth
 from playwright.sync_api import expect
@@ -10,6 +9,7 @@ from playwright.sync_api import expect
 from alianhub.storage.notifications import notifications
 from alianhub.storage.outbox import outbox
 from alianhub.storage.types import now
+from tests.support.browsing import faults
 from tests.support.clients import META, words
 from tests.support.team import PASSWORD
 from tests.support.waiting import eventually
@@ -178,5 +178,4 @@ def test_keys_badge_and_phone(team, tab):
     for path in ("inbox", f"inbox/{filed[0]}/edit", "audit?tool=task_status_set", "rewind"):
         tab.goto(f"{team.server.url}/ai/{path}")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
-        found = Axe().run(tab).response["violations"]
-        assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == [], path
+        assert faults(tab) == [], path

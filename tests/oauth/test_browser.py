@@ -5,12 +5,12 @@ import queue
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 
 from alianhub.storage.apps import client_approvals
 from tests.support.apps import App, connect_app, works
+from tests.support.browsing import faults
 from tests.support.official import ERAS, call
 from tests.support.sites import allow_in_browser, running_site, sign_in_at
 
@@ -77,5 +77,4 @@ def test_the_page_notices_the_first_call_and_the_person_takes_access_back(team, 
 
 
 def assert_accessible(tab):
-    found = Axe().run(tab).response["violations"]
-    assert [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")] == []
+    assert faults(tab) == []

@@ -2,30 +2,21 @@ import re
 from datetime import timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from alianhub.storage.accounts import users
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import now
 from alianhub.storage.workspaces import members
+from tests.support.browsing import faults, sign_in
 from tests.support.team import PASSWORD, Team
 
 VIEWS = ("list", "board", "table", "calendar", "gantt", "workload", "activity")
-SERIOUS = ("serious", "critical")
 
 
 def click(tab, name, role="button"):
     """By whole words, or "Board" would find the sidebar's "Dashboards" first."""
     tab.get_by_role(role, name=re.compile(rf"\b{name}\b")).first.click()
-
-
-def sign_in(tab, team, role):
-    tab.goto(f"{team.server.url}/login")
-    tab.get_by_label("Email").fill(team.emails[role])
-    tab.get_by_label("Password").fill(PASSWORD)
-    click(tab, "Sign in")
-    tab.wait_for_url(f"{team.server.url}/")
 
 
 def column(tab, status):
@@ -186,8 +177,7 @@ def test_no_screen_overflows_or_has_a_serious_axe_finding(team, tab, scheme, wid
     ):
         assert tab.goto(team.server.url + address).status == 200
         tab.evaluate("document.querySelectorAll('details.card').forEach((d) => (d.open = true))")
-        broken = Axe().run(tab).response["violations"]
-        found = [(v["id"], v["nodes"][0]["html"]) for v in broken if v["impact"] in SERIOUS]
+        found = faults(tab)
         if tab.evaluate("document.documentElement.scrollWidth > innerWidth"):
             found.append("wider than the screen")
         findings |= {address: found} if found else {}

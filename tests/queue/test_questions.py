@@ -6,7 +6,7 @@ import pytest
 
 from alianhub.storage.chat import direct_messages, messages
 from alianhub.storage.journal import changes
-from alianhub.work.chat import rooms
+from alianhub.work.chat import conversations, rooms
 from alianhub.work.lists import find_list
 
 
@@ -67,7 +67,7 @@ def test_a_question_is_only_ever_what_its_author_last_wrote(team, channel):
 
 def test_a_question_in_a_conversation_leaves_no_trace_in_the_journal(team):
     with team.acting("member") as member:
-        room = rooms.conversation_with(member, team.ids["owner"])
+        room = conversations.conversation_with(member, team.ids["owner"])
     agent = team.agent()
     first, second = (say(team, room, f"@Claude {n}", table=direct_messages) for n in (1, 2))
     recorded = len(team.rows(changes, workspace_id=team.workspace_id))

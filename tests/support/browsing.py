@@ -22,7 +22,7 @@ CHROMIUM_FLAGS = [
 ]
 
 
-def sign_in(tab, team, role, path):
+def sign_in(tab, team, role, path="/"):
     tab.goto(team.server.url + path)
     tab.get_by_label("Email").fill(team.emails[role])
     tab.get_by_label("Password").fill(PASSWORD)

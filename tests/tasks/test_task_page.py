@@ -1,25 +1,16 @@
 """The task page, with and without JavaScript."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from alianhub.storage.comments import comments
 from alianhub.storage.notifications import notifications
 from alianhub.storage.projects import projects
 from alianhub.storage.tasks import tasks
+from tests.support.browsing import faults, sign_in
 from tests.support.clients import field_value, words
-from tests.support.team import PASSWORD
 
 MARKUP = '<img src=x onerror="alert(1)">'
-
-
-def sign_in(team, tab):
-    tab.goto(f"{team.server.url}/login")
-    tab.get_by_label("Email").fill(team.emails["owner"])
-    tab.get_by_label("Password").fill(PASSWORD)
-    tab.get_by_role("button", name="Sign in").click()
-    tab.wait_for_url(lambda url: "/login" not in url)
 
 
 def full_task(team, tag, folder, text):
@@ -56,21 +47,20 @@ def test_no_page_overflows_or_has_a_serious_axe_finding(team, tag, folder, tab, 
     paths = full_task(team, tag, folder, "img " + "w" * 45)
     tab.emulate_media(color_scheme=scheme)
     tab.set_viewport_size({"width": width, "height": 800})
-    sign_in(team, tab)
+    sign_in(tab, team, "owner")
     for path in (*paths, "/search", "/trash?kind=docs"):
         tab.goto(team.server.url + path)
         tab.evaluate(
             "for (const d of document.querySelectorAll('details:not(.confirm)')) d.open = true"
         )
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-        found = Axe().run(tab).response["violations"]
-        assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == [], path
+        assert faults(tab) == [], path
 
 
 def test_a_person_works_on_a_task_in_a_browser(team, tag, tab):
     task, other = team.task("Ship it"), team.task("Announce it")
     tag("Bug")
-    sign_in(team, tab)
+    sign_in(tab, team, "owner")
     tab.goto(f"{team.server.url}/tasks/{task.id}")
 
     def press(name):

@@ -7,7 +7,7 @@ from alianhub.access.actor import Actor
 from alianhub.agents import queue
 from alianhub.cli.demo.queue import add_agent_work
 from alianhub.storage.query import Row
-from alianhub.work.chat import messages, rooms
+from alianhub.work.chat import conversations, messages, rooms
 from alianhub.work.dashboards import editing
 from alianhub.work.dashboards.cards import CARD_KINDS
 from alianhub.work.goals import targets
@@ -47,7 +47,7 @@ def add_team_life(owner: Actor, member: Actor, project: Row, task: Row) -> None:
     first = _say(owner, general, "The new site goes live in two weeks. What could hold it up?")
     _say(member, general, "The redirects. The list of old addresses is nearly done.", first)
     _say(member, general, "The pricing page still shows last year's plans.")
-    _say(member, rooms.conversation_with(member, owner.user_id), "Could we talk on Monday?")
+    _say(member, conversations.conversation_with(member, owner.user_id), "Could we talk on Monday?")
 
     _add_time(owner, member)
     add_agent_work(owner, member, task)

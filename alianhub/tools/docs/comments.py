@@ -10,7 +10,6 @@ from alianhub.tools.docs.changing import ON_A_DOC
 from alianhub.tools.docs.reading import OnDoc
 from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.registry import WORK, tool
-from alianhub.work.docs.changing import OptionalName
 from alianhub.work.docs.comments import (
     Remark,
     add_comment,
@@ -20,7 +19,7 @@ from alianhub.work.docs.comments import (
     mentioned_in,
 )
 from alianhub.work.docs.finding import find_doc
-from alianhub.work.inputs import Name
+from alianhub.work.inputs import Name, OptionalName
 
 
 class ListArguments(Paged, OnDoc):

@@ -31,8 +31,7 @@ QUIET = timedelta(minutes=10)
 
 
 def _check(actor: Actor, row: Values, _replaced: Values) -> None:
-    if row["author_id"] != actor.user_id and not actor.is_admin:
-        raise Refused("Only its author or an admin may take a message back.")
+    actor.require_author(row["author_id"], "a message")
 
 
 MESSAGE_ROW = Kind(

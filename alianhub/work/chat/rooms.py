@@ -1,4 +1,4 @@
-"""Spaces, channels, and conversations between two people."""
+"""Spaces and channels."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ from pydantic import Field as Limits
 from sqlalchemy import Table, bindparam, case, func, or_, select
 
 from alianhub import journal
-from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.chat import CHANNEL, CHANNEL_NAME, CHANNEL_VISIBLE, CHANNELS, SPACE
 from alianhub.access.naming import Finder
@@ -14,20 +13,19 @@ from alianhub.access.permissions import Permission
 from alianhub.access.things import PERSON
 from alianhub.errors import Conflict, Invalid, NotFound, Refused
 from alianhub.journal import Entry, Field, Kind, Values
-from alianhub.storage.accounts import users
 from alianhub.storage.chat import (
     channel_members,
     channels,
-    conversations,
     direct_messages,
     messages,
     spaces,
 )
 from alianhub.storage.projects import lists, projects
-from alianhub.storage.query import Query, Row, contains, insert_into, with_defaults
+from alianhub.storage.query import Query, Row, contains
 from alianhub.storage.types import fold
+from alianhub.work.chat.conversations import find_conversation
 from alianhub.work.inputs import Input, Name, ShortName
-from alianhub.work.people import find_person
+from alianhub.work.people import find_person, set_people
 
 MAX_CHANNELS_LISTED = 200
 
@@ -70,30 +68,6 @@ _SPACES = Query(
 )
 _MEMBERS = Query(select(channel_members).where(channel_members.c.channel_id == bindparam("id")))
 _CREATOR = Query(select(channels.c.created_by).where(channels.c.id == bindparam("id")))
-_other = case(
-    (conversations.c.first_id == sql.VIEWER, conversations.c.second_id),
-    else_=conversations.c.first_id,
-)
-_CONVERSATIONS = (
-    select(
-        conversations.c.id,
-        conversations.c.last_message_at,
-        users.c.id.label("user_id"),
-        users.c.name,
-    )
-    .join(users, users.c.id == _other)
-    .where(
-        conversations.c.workspace_id == sql.VIEWER_WORKSPACE,
-        or_(conversations.c.first_id == sql.VIEWER, conversations.c.second_id == sql.VIEWER),
-    )
-)
-_OWN_CONVERSATIONS = Query(
-    _CONVERSATIONS.where(conversations.c.last_message_at.is_not(None)).order_by(
-        conversations.c.last_message_at.desc()
-    )
-)
-_CONVERSATION = Query(_CONVERSATIONS.where(conversations.c.id == bindparam("id")))
-_CONVERSATION_WITH = Query(_CONVERSATIONS.where(users.c.id == bindparam("id")))
 
 
 _HAS_CHANNEL = Query(
@@ -172,8 +146,7 @@ def find_channel(actor: Actor, text: str) -> Row:
 
 
 def find_room(actor: Actor, room_id: str) -> Room:
-    """Only a person in the browser ever finds a conversation."""
-    if actor.connection is None and (conversation := actor.one(_CONVERSATION, id=room_id)):
+    if conversation := find_conversation(actor, room_id):
         return Room(conversation, direct=True)
     return Room(find_channel(actor, room_id), direct=False)
 
@@ -185,10 +158,6 @@ def list_channels(actor: Actor, query: str = "", limit: int = MAX_CHANNELS_LISTE
 
 def list_spaces(actor: Actor) -> list[Row]:
     return actor.all(_SPACES)
-
-
-def own_conversations(actor: Actor) -> list[Row]:
-    return actor.all(_OWN_CONVERSATIONS)
 
 
 def member_ids(actor: Actor, channel: Row) -> list[str]:
@@ -233,17 +202,6 @@ def channel_of_list(actor: Actor, found: Row) -> str:
     return _insert_channel(actor, list_id=found.id, name="")
 
 
-def conversation_with(actor: Actor, person: str) -> str:
-    other = find_person(actor, person).id
-    if existing := actor.one(_CONVERSATION_WITH, id=other):
-        return str(existing.id)
-    first, second = sorted((actor.user_id, other))
-    pair = {"workspace_id": actor.workspace_id, "first_id": first, "second_id": second}
-    row = with_defaults(conversations, pair)
-    actor.db.run(insert_into(conversations), row)
-    return str(row["id"])
-
-
 def _require_own_settings(actor: Actor, channel: Row) -> None:
     if channel.list_id:
         raise Invalid("A list's channel follows its list.", "Change the list instead.")
@@ -257,10 +215,5 @@ def _insert_channel(actor: Actor, **values: object) -> str:
 
 def _set_members(actor: Actor, channel_id: str, details: ChannelDetails) -> None:
     named = (find_person(actor, text).id for text in details.member_ids)
-    wanted = dict.fromkeys((actor.user_id, *named)) if details.private else {}
-    current = {row.user_id: row.id for row in actor.all(_MEMBERS, id=channel_id)}
-    for user_id in current.keys() - wanted.keys():
-        journal.delete(CHANNEL_MEMBER_ROW, current[user_id])
-    for user_id in wanted:
-        if user_id not in current:
-            journal.insert(CHANNEL_MEMBER_ROW, channel_id=channel_id, user_id=user_id)
+    wanted = (actor.user_id, *named) if details.private else ()
+    set_people(CHANNEL_MEMBER_ROW, channel_id, actor.all(_MEMBERS, id=channel_id), wanted)

@@ -18,13 +18,12 @@ from alianhub.storage.dashboards import dashboard_cards, dashboards
 from alianhub.storage.query import Query, Row
 from alianhub.work.dashboards.cards import CARD_KINDS, spell_period
 from alianhub.work.dashboards.figures import Period
-from alianhub.work.inputs import BlankIsNull, Input, Name, NotBlank, OneLine
+from alianhub.work.inputs import BlankIsNull, Input, NotBlank, OneLine, OptionalName
 from alianhub.work.projects import find_project
 
 MAX_CARDS = 60
 
 DashboardName = Annotated[str, Limits(max_length=120), NotBlank, OneLine]
-OptionalProject = Annotated[Name | None, BlankIsNull]
 
 _DASHBOARDS = (
     select(dashboards, users.c.name.label("owner"))
@@ -96,12 +95,12 @@ CARD_ROW = Kind(
 class DashboardDetails(Input):
     name: DashboardName
     shared: bool = False
-    project_id: OptionalProject = None
+    project_id: OptionalName = None
 
 
 class CardDetails(Input):
     period: Annotated[Period | None, BlankIsNull] = None
-    project_id: OptionalProject = None
+    project_id: OptionalName = None
 
 
 def find_dashboard(actor: Actor, text: str) -> Row:

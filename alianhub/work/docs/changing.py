@@ -12,7 +12,7 @@ from alianhub.errors import Conflict, Invalid, Refused
 from alianhub.storage.query import Row
 from alianhub.work.docs.finding import find_doc
 from alianhub.work.docs.rules import PAGE_ROW, VERSION_ROW, require_author, require_no_ring
-from alianhub.work.inputs import BlankIsNull, Input, Name, NotBlank, OneLine
+from alianhub.work.inputs import Input, NotBlank, OneLine, OptionalName
 from alianhub.work.lists import find_list
 from alianhub.work.projects import find_project
 from alianhub.work.tasks.finding import find_task
@@ -23,7 +23,6 @@ MAX_LENGTH = 400_000
 
 Title = Annotated[str, Limits(max_length=250), NotBlank, OneLine]
 Text = Annotated[str, Limits(max_length=MAX_LENGTH)]
-OptionalName = Annotated[Name | None, BlankIsNull]
 
 
 class NewDoc(Input):

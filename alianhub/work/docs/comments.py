@@ -66,11 +66,6 @@ def _require_steering(actor: Actor, *states: Mapping[str, Any]) -> None:
         )
 
 
-def _require_own(actor: Actor, author_id: str) -> None:
-    if author_id != actor.user_id and not actor.is_admin:
-        raise Refused("Only its author or an admin may take a comment back.")
-
-
 def _require_reader(actor: Actor, user_id: str | None, doc_id: str) -> None:
     if user_id and not can_read(actor, user_id, doc_id):
         raise Invalid("That person cannot open this doc, so cannot hold a thread on it.")
@@ -78,7 +73,7 @@ def _require_reader(actor: Actor, user_id: str | None, doc_id: str) -> None:
 
 def _check(actor: Actor, row: Values, replaced: Values) -> None:
     if "trashed_at" in replaced:
-        _require_own(actor, row["author_id"])
+        actor.require_author(row["author_id"], "a comment")
     if "assignee_id" in replaced:
         _require_reader(actor, row["assignee_id"], row["page_id"])
 
@@ -151,7 +146,7 @@ def add_comment(actor: Actor, doc: Row, text: str, thread: Row | None = None) ->
 
 def remove_comment(actor: Actor, doc: Row, comment_id: str) -> None:
     comment = _find(actor, doc, comment_id)
-    _require_own(actor, comment.author_id)
+    actor.require_author(comment.author_id, "a comment")
     journal.update(COMMENT_ROW, comment.id, trashed_at=actor.now)
 
 

@@ -9,7 +9,6 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.fields import FIELD, FIELD_VISIBLE
 from alianhub.access.naming import Finder
-from alianhub.errors import Invalid, NotFound
 from alianhub.storage.fields import custom_fields, field_projects
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import fold
@@ -59,12 +58,7 @@ def fields_of(actor: Actor, project_id: str | None, *, with_off: bool = False) -
 
 def find_field(actor: Actor, project_id: str, text: str) -> Row:
     """One of the project's that is switched on."""
-    try:
-        return _IN_PROJECT.find(actor, text, project_id=project_id)
-    except NotFound:
-        names = ", ".join(field.name for field in fields_of(actor, project_id))
-        advice = f"Use one of: {names}." if names else "It has none yet."
-        raise Invalid("The project has no such field.", advice) from None
+    return _IN_PROJECT.choose(actor, project_id, text, fields_of)
 
 
 def open_field(actor: Actor, text: str) -> Row:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from alianhub.work.fields.formulas import MAX_LENGTH
 from alianhub.work.fields.types import AnyValue, FieldType
-from alianhub.work.inputs import BlankIsNull, Day, Input, Name, NotBlank, OneLine
+from alianhub.work.inputs import BlankIsNull, Day, Input, Name, NotBlank, OneLine, OptionalName
 
 MAX_OPTIONS = 30
 
@@ -25,7 +25,7 @@ class FieldSpec(Input):
     description: Annotated[str, Field(max_length=500)] = ""
     options: list[Label] = Field(default=[], max_length=MAX_OPTIONS)
     function: Annotated[Literal["sum", "avg", "count", "min", "max"] | None, BlankIsNull] = None
-    source: Annotated[Name | None, BlankIsNull] = None
+    source: OptionalName = None
     expression: Annotated[Annotated[str, Field(max_length=MAX_LENGTH)] | None, BlankIsNull] = None
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ from alianhub.storage.projects import lists, projects
 from alianhub.storage.query import Query, Row, one_of
 from alianhub.work.goals.reading import find_goal, people_of, source_ref, sources_of, targets_of
 from alianhub.work.inputs import Input, Name, ShortName
-from alianhub.work.people import admitted_to_list, find_person
+from alianhub.work.people import admitted_to_list, find_person, set_people
 from alianhub.work.tasks.inputs import OptionalDay
 
 SHARING = {"private": "Only its owner", "people": "Named people", "workspace": "Every member"}
@@ -151,11 +151,5 @@ def _list_of(actor: Actor, task: Ref) -> str:
 def _set_people(actor: Actor, goal_id: str, details: GoalDetails) -> list[str]:
     """Returns who was added."""
     named = [] if details.sharing == "private" else details.member_ids
-    wanted = dict.fromkeys(find_person(actor, text).id for text in named)
-    current = {row.user_id: row.id for row in people_of(actor, goal_id)}
-    for user_id in current.keys() - wanted.keys():
-        journal.delete(GOAL_PERSON_ROW, current[user_id])
-    added = [user_id for user_id in wanted if user_id not in current]
-    for user_id in added:
-        journal.insert(GOAL_PERSON_ROW, goal_id=goal_id, user_id=user_id)
-    return added
+    wanted = [find_person(actor, text).id for text in named]
+    return set_people(GOAL_PERSON_ROW, goal_id, people_of(actor, goal_id), wanted)

@@ -9,7 +9,7 @@ from alianhub.storage.install import Install, hash_secret
 from alianhub.storage.query import Row
 from alianhub.storage.types import now
 from alianhub.work import accounts, invitations
-from alianhub.work.signin import codes, identities, proving
+from alianhub.work.signin import browsers, codes, identities, proving
 
 SECOND_STEP_SECONDS = 10 * 60
 
@@ -64,7 +64,7 @@ def admit(
         notices.append("Your account is now tied to single sign-on. Its password still works.")
     if authenticator and (left := len(authenticator.recovery_hashes)) <= 3:
         notices.append(f"Recovery codes left: {left}. Make new ones from your profile.")
-    return Admitted(person, accounts.sign_in(person), notices)
+    return Admitted(person, browsers.sign_in(person), notices)
 
 
 def _account(db: Transaction, arrival: Arrival) -> Row:

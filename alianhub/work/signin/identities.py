@@ -12,6 +12,7 @@ from alianhub.storage.query import Query, Row, insert_into
 from alianhub.storage.signin import identities
 from alianhub.work import accounts, invitations
 from alianhub.work.inputs import parse
+from alianhub.work.signin import browsers
 from alianhub.work.signin.events import record_everywhere
 
 _AT_ISSUER = identities.c.issuer == bindparam("issuer")
@@ -87,6 +88,6 @@ def untie(install: Install, db: Transaction, email: str) -> None:
     account = accounts.require_account(db, email)
     if not db.run(delete(identities).filter_by(user_id=account.id)):
         raise Invalid(f"{account.email} is not tied to a sign-in provider.")
-    accounts.end_sign_ins(db, account.id)
+    browsers.end_sign_ins(db, account.id)
     text = f"Single sign-on was untied from {account.email} from the server's command line."
     record_everywhere(install, db, account.id, "sso_untie", text)

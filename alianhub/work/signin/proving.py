@@ -16,7 +16,7 @@ from alianhub.storage.webhooks import webhooks
 from alianhub.work import accounts
 from alianhub.work.calendar.google.account import forget_account
 from alianhub.work.calendar.preferences import revoke_feed
-from alianhub.work.signin import codes
+from alianhub.work.signin import browsers, codes
 from alianhub.work.signin.events import record_everywhere
 from alianhub.work.telegram.links import forget_link
 
@@ -48,7 +48,7 @@ def _end_ways_in(install: Install, db: Transaction, account: Row, how: str, also
     line = f"Proved their email address by {how}, which ended the account's earlier ways in."
     # First, because it takes the turn in each workspace: nothing can be added meanwhile.
     record_everywhere(install, db, account.id, "address_prove", line)
-    accounts.end_sign_ins(db, account.id)
+    browsers.end_sign_ins(db, account.id)
     db.run(delete(password_resets).filter_by(user_id=account.id))
     standing = update(connections).filter_by(user_id=account.id, revoked_at=None)
     db.run(standing.values(revoked_at=now(), revoked_why=_WHY))

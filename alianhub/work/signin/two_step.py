@@ -15,7 +15,7 @@ from alianhub.storage.query import Row
 from alianhub.storage.signin import Authenticator, authenticators
 from alianhub.work import accounts
 from alianhub.work.passwords import Reproof, prove_again
-from alianhub.work.signin import codes
+from alianhub.work.signin import browsers, codes
 from alianhub.work.signin.events import record_everywhere
 
 
@@ -36,7 +36,7 @@ def recovery_codes_left(actor: Actor) -> int | None:
 
 def begin(actor: Actor, sign_in: str, proof: Reproof, address: str) -> None:
     prove_again(actor, sign_in, proof, address)
-    accounts.lock_as(actor, sign_in)
+    browsers.lock_as(actor, sign_in)
     if codes.in_force(actor.db, actor.user_id):
         raise Conflict("Two-step sign-in is on already.")
     _remove(actor.db, actor.user_id)
@@ -58,12 +58,12 @@ def pairing(actor: Actor, sign_in: str) -> Pairing | None:
 
 def confirm(actor: Actor, sign_in: str, given: codes.Code) -> list[str]:
     """Returns the recovery codes."""
-    accounts.lock_as(actor, sign_in)
+    browsers.lock_as(actor, sign_in)
     if (pending := _pending(actor, sign_in)) is None:
         raise Conflict("No set-up is under way in this browser.")
     codes.spend_app_code(actor.install, actor.db, pending, given.code)
     codes.change(actor.db, actor.user_id, pending_for=None)
-    accounts.end_sign_ins(actor.db, actor.user_id, keep=sign_in)
+    browsers.end_sign_ins(actor.db, actor.user_id, keep=sign_in)
     _record(actor, "two_step_on", "Turned on two-step sign-in.")
     return codes.replace_recovery_codes(actor.db, actor.user_id)
 
@@ -77,7 +77,7 @@ def renew_recovery_codes(actor: Actor, sign_in: str, proof: BothSteps, address: 
 def turn_off(actor: Actor, sign_in: str, proof: BothSteps, address: str) -> None:
     _prove_both(actor, sign_in, proof, address)
     _remove(actor.db, actor.user_id)
-    accounts.end_sign_ins(actor.db, actor.user_id, keep=sign_in)
+    browsers.end_sign_ins(actor.db, actor.user_id, keep=sign_in)
     _record(actor, "two_step_off", "Turned off two-step sign-in.")
 
 
@@ -88,7 +88,7 @@ def clear(install: Install, db: Transaction, email: str) -> None:
     if not codes.in_force(db, account.id):
         raise Invalid(f"Two-step sign-in is not on for {account.email}.")
     _remove(db, account.id)
-    accounts.end_sign_ins(db, account.id)
+    browsers.end_sign_ins(db, account.id)
     codes.forget_tries(install, account.id)
     text = f"Two-step sign-in was cleared for {account.email} from the server's command line."
     record_everywhere(install, db, account.id, "two_step_clear", text)
@@ -102,7 +102,7 @@ def _pending(actor: Actor, sign_in: str) -> Row | None:
 def _prove_both(actor: Actor, sign_in: str, proof: BothSteps, address: str) -> None:
     prove_again(actor, sign_in, proof, address)
     codes.spend(actor.install, actor.db, actor.user_id, proof.code)
-    accounts.lock_as(actor, sign_in)
+    browsers.lock_as(actor, sign_in)
 
 
 def _remove(db: Transaction, user_id: str) -> None:

@@ -5,7 +5,7 @@ import secrets
 from base64 import b64encode
 from contextlib import suppress
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field, HttpUrl
 from sqlalchemy import bindparam, delete, select, update
@@ -23,7 +23,7 @@ from alianhub.storage.types import new_id
 from alianhub.storage.webhooks import webhook_deliveries as deliveries
 from alianhub.storage.webhooks import webhooks
 from alianhub.storage.workspaces import workspaces
-from alianhub.work.inputs import BlankIsNull, Input, Name, ShortName
+from alianhub.work.inputs import Input, Name, OptionalName, ShortName
 from alianhub.work.projects import find_project
 from alianhub.work.webhooks.delivering import State, deliver, queue
 from alianhub.work.webhooks.events import TOPICS, new_event
@@ -49,7 +49,7 @@ _LOG = Query(
 class WebhookDetails(Input):
     name: ShortName
     topics: list[Name] = Field(default=[], max_length=len(TOPICS))
-    project_id: Annotated[Name | None, BlankIsNull] = None
+    project_id: OptionalName = None
     sends_private: bool = False
 
 
