@@ -1,17 +1,23 @@
 """Who can open a channel."""
 
-from sqlalchemy import and_, case, exists, false, func, literal, or_
+from sqlalchemy import FromClause, Join, and_, case, exists, false, func, literal, or_
 
 from alianhub.access import visibility as sql
 from alianhub.access.things import Thing
 from alianhub.storage.chat import channel_members, channels, spaces
 from alianhub.storage.projects import lists, projects
 
-CHANNELS = (
-    channels.outerjoin(spaces, spaces.c.id == channels.c.space_id)
-    .outerjoin(lists, lists.c.id == channels.c.list_id)
-    .outerjoin(projects, projects.c.id == lists.c.project_id)
-)
+
+def with_places(source: FromClause) -> Join:
+    """Joins what each channel is in. Given a join in brackets, SQLite would make all its rows."""
+    return (
+        source.outerjoin(spaces, spaces.c.id == channels.c.space_id)
+        .outerjoin(lists, lists.c.id == channels.c.list_id)
+        .outerjoin(projects, projects.c.id == lists.c.project_id)
+    )
+
+
+CHANNELS = with_places(channels)
 _on_it = (
     exists()
     .where(channel_members.c.channel_id == channels.c.id, channel_members.c.user_id == sql.VIEWER)

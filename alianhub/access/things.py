@@ -25,8 +25,9 @@ from alianhub.access.actor import Actor
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
+from alianhub.storage.lookups import unplanned, with_id
 from alianhub.storage.projects import folders, lists, projects, statuses, tags
-from alianhub.storage.query import Query, one_of
+from alianhub.storage.query import Query
 from alianhub.storage.tasks import tasks
 from alianhub.storage.workspaces import members, workspaces
 
@@ -74,7 +75,7 @@ class Thing:
         return Query(
             select(self.table.c.id, self.label.label("label"))
             .select_from(self.source)
-            .where(one_of(self.table.c.id, "ids"), sql.checked(self.reached))
+            .where(with_id(self.table.c.id, "ids"), sql.checked(self.reached))
         )
 
     @cached_property
@@ -156,21 +157,24 @@ PAGE = Thing(
 )
 
 
-def opens(kind: Expression, thing_id: Expression) -> sql.Predicate:
-    """Whether the viewer can open the thing that two columns name. Build it lazily."""
+def opens(kind: Expression, thing_id: Expression, among: Iterable[Thing] = ()) -> sql.Predicate:
+    """Whether the viewer can open the thing that two columns name. Build it lazily.
+
+    With `among`, it is false of every other kind, and much quicker to plan and to start.
+    """
     return case(
         *(
             (
                 kind == thing.kind,
                 select(thing.table.c.id)
                 .select_from(thing.source)
-                .where(thing.table.c.id == thing_id, thing.reached)
+                .where(thing.table.c.id == thing_id, unplanned(thing.reached))
                 .correlate_except(thing.source)
                 # Or PostgreSQL may read every such thing into a hash, to look up a few.
                 .offset(literal_column("0"))
                 .exists(),
             )
-            for thing in THINGS.values()
+            for thing in among or THINGS.values()
         ),
         else_=false(),
     )

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from alianhub.storage.connections import connection_projects
 from alianhub.storage.docs import pages
 from alianhub.storage.imports import TASK_PUBLISHED
+from alianhub.storage.lookups import unplanned
 from alianhub.storage.projects import list_members, lists, project_members, projects
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey
@@ -47,7 +48,7 @@ def checked(predicate: Predicate) -> Predicate:
 
     Given the bare predicate, a planner may go through all the workspace's projects instead.
     """
-    return case((predicate, true()), else_=false())
+    return case((unplanned(predicate), true()), else_=false())
 
 
 def _has_row(table: Table, *conditions: Predicate) -> Predicate:

@@ -89,7 +89,7 @@ def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
         parts=plans.as_asked(viewer, change.parts),
     )
     try:
-        require_approver(viewer, change)
+        require_approver(viewer, change, card.description)
     except Problem as problem:
         return replace(card, obstacle=problem.message, can_decline=own)
     can_always = standing.may_grant(viewer, proposal) and could_stand(case)

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, bindparam, exists, func, literal_column, select
 
 from alianhub.access.actor import Actor
 from alianhub.access.things import opens
@@ -39,10 +39,11 @@ _COUNT = Query(
 
 
 @cache
-def _listing() -> Query:
-    older = proposals.c.id < bindparam("before")
-    rows = PROPOSALS.where(proposals.c.state == bindparam("state"), older, _visible())
-    return Query(rows.order_by(proposals.c.id.desc()).limit(bindparam("limit")))
+def _listing(state: State, limit: int) -> Query:
+    """Both are written out, or PostgreSQL would plan each call anew."""
+    in_state = proposals.c.state == literal_column(f"'{state.value}'")
+    rows = PROPOSALS.where(in_state, proposals.c.id < bindparam("before"), _visible())
+    return Query(rows.order_by(proposals.c.id.desc()).limit(literal_column(str(limit))))
 
 
 def count_waiting(viewer: Actor) -> int:
@@ -51,7 +52,7 @@ def count_waiting(viewer: Actor) -> int:
 
 
 def list_proposals(viewer: Actor, state: State, before: str, limit: int) -> list[Row]:
-    return viewer.all(_listing(), state=state.value, before=before, limit=limit)
+    return viewer.all(_listing(state, limit), before=before)
 
 
 def find_proposal(viewer: Actor, proposal_id: str) -> Row:

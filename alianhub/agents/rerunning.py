@@ -14,7 +14,7 @@ from alianhub.agents.proposals import (
 from alianhub.agents.tool import Catalogue, Rating, WriteArguments
 from alianhub.errors import Conflict, Refused, SignedOut
 from alianhub.journal import Change
-from alianhub.journal.describe import describe
+from alianhub.journal.describe import Description, describe
 from alianhub.journal.entry import digest_of
 from alianhub.storage.query import Row
 
@@ -48,9 +48,9 @@ def run_again(
     return change, case, arguments
 
 
-def require_approver(approver: Actor, change: Change) -> None:
+def require_approver(approver: Actor, change: Change, shown: Description | None = None) -> None:
     """Whoever approves must be able to open all of it, and to make it by hand."""
-    if describe(approver, change.entries).hidden:
+    if (shown or describe(approver, change.entries)).hidden:
         raise Refused("Someone who can open everything that it touches has to approve it.")
     for entry in change.entries:
         entry.kind.guard(approver, entry)

@@ -17,8 +17,9 @@ from alianhub.errors import Conflict, Invalid, NotFound, Refused
 from alianhub.settings import Settings
 from alianhub.storage.connections import ConnectionProject, ConnectionRecord, connection_projects
 from alianhub.storage.install import hash_secret, new_secret
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import projects
-from alianhub.storage.query import Query, one_of
+from alianhub.storage.query import Query
 from alianhub.work.inputs import BlankIsNull, Input, Name, ShortName
 from alianhub.work.projects import find_project
 
@@ -27,7 +28,7 @@ TOKEN_PREFIX = "ahp_"
 _PROJECT_NAMES = Query(
     select(connection_projects.c.connection_id, projects.c.name)
     .join(projects, projects.c.id == connection_projects.c.project_id)
-    .where(one_of(connection_projects.c.connection_id, "ids"), sql.PROJECT_VISIBLE)
+    .where(with_id(connection_projects.c.connection_id, "ids"), sql.checked(sql.PROJECT_VISIBLE))
     .order_by(projects.c.folded)
 )
 

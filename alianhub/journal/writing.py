@@ -12,7 +12,8 @@ from alianhub.journal.change import Change, open_change
 from alianhub.journal.entry import Entry
 from alianhub.journal.kinds import Kind, Values
 from alianhub.storage.database import Transaction
-from alianhub.storage.query import Query, insert_into, one_of, parameters, with_defaults
+from alianhub.storage.lookups import with_id
+from alianhub.storage.query import Query, insert_into, parameters, with_defaults
 from alianhub.storage.types import fold
 
 
@@ -146,7 +147,7 @@ def _select(kind: Kind) -> Query:
 
 @cache
 def _select_many(kind: Kind) -> Query:
-    return Query(select(kind.table).where(one_of(kind.table.c.id, "ids")))
+    return Query(select(kind.table).where(with_id(kind.table.c.id, "ids")))
 
 
 @cache

@@ -11,6 +11,7 @@ from alianhub.storage.base import (
     Model,
     Version,
     folded_copy,
+    partial_index,
     refers_to,
     table_of,
 )
@@ -18,7 +19,10 @@ from alianhub.storage.base import (
 
 class Page(Model):
     __tablename__ = "pages"
-    __table_args__ = (Index(None, "workspace_id", "folded"),)
+    __table_args__ = (
+        Index(None, "workspace_id", "folded"),
+        partial_index("workspace_id", "project_id", where="project_id IS NULL"),
+    )
 
     id: Mapped[Id]
     workspace_id: Mapped[str] = refers_to("workspaces")

@@ -16,6 +16,9 @@ from alianhub.storage.base import (
 )
 from alianhub.storage.types import Json, SortKey
 
+# Of an entry: its row may have come from another project.
+CHANGES_PROJECT = """replace(old, '"project_id":', '') <> old"""
+
 
 class ChangeRecord(Model):
     """One line of the audit log. Only `undone_by` is ever updated."""
@@ -67,7 +70,12 @@ class ChangeRecord(Model):
 
 class EntryRecord(Model):
     __tablename__ = "entries"
-    __table_args__ = (Index(None, "subject_id", "seq"), CLUSTERED)
+    __table_args__ = (
+        Index(None, "subject_id", "seq"),
+        partial_index("project_id", "seq", where="project_id IS NOT NULL"),
+        partial_index("project_id", "seq", "subject_id", where=CHANGES_PROJECT),
+        CLUSTERED,
+    )
 
     change_id: Mapped[str] = refers_to("changes", primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)

@@ -1,5 +1,7 @@
 """The AI Inbox."""
 
+import time
+
 from flask import Blueprint, Response, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -23,6 +25,8 @@ blueprint.add_app_template_global(editing.parts_of)
 blueprint.add_app_template_global(editing.is_batch)
 
 PAGE_SIZE = 15
+# Cards are made in short turns to write, so that a full Inbox never keeps writers waiting long.
+_TURN_SECONDS = 0.01
 
 
 class _Shown(Input):
@@ -139,13 +143,13 @@ def remove_always(actor: Actor, standing_id: str) -> ResponseReturnValue:
 
 
 def _cards(actor: Actor, proposals: list[Row]) -> list[Card]:
-    cards = []
+    cards, turn_ends = [], 0.0
     for proposal in proposals:
-        # A turn for each card, so that a full Inbox never keeps writers waiting for long.
-        viewer = take_turn() if proposal.state == State.WAITING else actor
-        cards.append(card_of(viewer, TOOLS, proposal))
-        if viewer.db.writing:
-            viewer.db.rollback()
+        if proposal.state == State.WAITING and not actor.db.writing:
+            actor, turn_ends = take_turn(), time.monotonic() + _TURN_SECONDS
+        cards.append(card_of(actor, TOOLS, proposal))
+        if actor.db.writing and (time.monotonic() > turn_ends or proposal is proposals[-1]):
+            actor.db.rollback()
     return cards
 
 

@@ -11,8 +11,9 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.errors import Invalid, NotFound
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import lists, project_members, projects
-from alianhub.storage.query import Query, Row, contains, one_of, starting_from
+from alianhub.storage.query import Query, Row, contains, starting_from
 from alianhub.storage.types import fold, is_id
 from alianhub.work.places import recent_visits
 from alianhub.work.projects import find_project, projects_by_name, projects_with_ids
@@ -36,9 +37,9 @@ _LISTS = (
 )
 _OPEN_LISTS = _LISTS.where(lists.c.archived_at.is_(None), lists.c.completed_at.is_(None))
 _LISTS_OF = Query(
-    starting_from(_OPEN_LISTS, lists).where(one_of(lists.c.project_id, "ids")).order_by(lists.c.id)
+    starting_from(_OPEN_LISTS, lists).where(with_id(lists.c.project_id, "ids")).order_by(lists.c.id)
 )
-_LISTS_WITH_IDS = Query(starting_from(_LISTS, lists).where(one_of(lists.c.id, "ids")))
+_LISTS_WITH_IDS = Query(starting_from(_LISTS, lists).where(with_id(lists.c.id, "ids")))
 _JOINED = Query(
     select(project_members.c.project_id)
     .where(project_members.c.user_id == sql.VIEWER)
@@ -85,15 +86,15 @@ def chosen_lists(actor: Actor, chosen: Sequence[str]) -> dict[str, Row]:
     return {row.id: row for row in actor.all(_LISTS_WITH_IDS, ids=chosen)}
 
 
-def search_projects(actor: Actor, text: str) -> Choices:
+def search_projects(actor: Actor, text: str, limit: int = MOST_FOUND) -> Choices:
     """Those with each word in their key or name. The very key or name, then the shortest."""
     actor.require(Permission.PROJECT_LIST)
-    return _search(actor, _projects_matching, text)
+    return _search(actor, _projects_matching, text, limit)
 
 
 def search_lists(actor: Actor, text: str) -> Choices:
     """Those with each word in their name, or in their project's key or name."""
-    return _search(actor, _lists_matching, text)
+    return _search(actor, _lists_matching, text, MOST_FOUND)
 
 
 def _likeliest_projects(actor: Actor) -> Choices:
@@ -109,12 +110,13 @@ def _likeliest_projects(actor: Actor) -> Choices:
     return Choices([known[each] for each in ranked if each in known][:MOST_OFFERED], more)
 
 
-def _search(actor: Actor, matching: Callable[[int], Query], text: str) -> Choices:
+def _search(actor: Actor, matching: Callable[[int], Query], text: str, limit: int) -> Choices:
     if not (words := fold(text).replace("/", " ").split()[:_MOST_WORDS]):
         return Choices([], more=False)
     each = {f"word{n}": word for n, word in enumerate(words)}
-    rows = actor.all(matching(len(words)), key=words[0].upper(), name=fold(text.strip()), **each)
-    return Choices(rows[:MOST_FOUND], len(rows) > MOST_FOUND)
+    exact = {"key": words[0].upper(), "name": fold(text.strip())}
+    rows = actor.all(matching(len(words)), limit=limit + 1, **exact, **each)
+    return Choices(rows[:limit], len(rows) > limit)
 
 
 @cache
@@ -141,5 +143,5 @@ def _matching(
     return Query(
         rows.where(*(contains(text, f"word{n}") for n in range(words)))
         .order_by(*best, func.length(projects.c.folded), projects.c.folded, *ties)
-        .limit(MOST_FOUND + 1)
+        .limit(bindparam("limit"))
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alianhub.access.actor import Actor, credit
 from alianhub.access.permissions import Permission, Scope
 from alianhub.access.things import PAGE, PROJECT, TASK, Ref
-from alianhub.storage.types import fold
+from alianhub.work.choices import search_projects
 from alianhub.work.comments import comments_of
 from alianhub.work.docs import docs_titled, find_doc
 from alianhub.work.inputs import parse
@@ -108,9 +108,9 @@ def _task_keys(actor: Actor, text: str, limit: int) -> list[str]:
 
 
 def _project_keys(actor: Actor, text: str, limit: int) -> list[str]:
-    typed = fold(text)
-    rows = list_projects(actor)
-    return [p.key for p in rows if typed in p.folded or p.key.lower().startswith(typed)][:limit]
+    if not text.strip():
+        return [project.key for project in list_projects(actor, limit=limit)]
+    return [project.key for project in search_projects(actor, text, limit).rows]
 
 
 SOURCES = {

@@ -9,6 +9,7 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import SEATS, Actor
 from alianhub.access.naming import Finder
 from alianhub.access.permissions import RoleKind
+from alianhub.access.reach import WAYS
 from alianhub.access.things import PERSON
 from alianhub.errors import Invalid
 from alianhub.journal import Effect, Kind, Values
@@ -28,12 +29,18 @@ def _in_list(parameter: str) -> sql.Predicate:
     return exists().select_from(sql.LISTS).where(lists.c.id == bindparam(parameter), *admitted)
 
 
+def _shares_project(way: str) -> sql.Predicate:
+    shared = WAYS[way].where(projects.c.trashed_at.is_(None), _IN_PROJECT)
+    return shared.with_only_columns(projects.c.id).exists()
+
+
 _IN_LIST = _in_list("list_id")
 # Admins see everyone. Others, and connections kept to some projects, see their projects' people.
 _VISIBLE = or_(
     users.c.id == sql.VIEWER,
     and_(sql.VIEWER_IS_ADMIN, sql.VIEWER_IS_UNLIMITED),
-    exists().select_from(projects).where(sql.PROJECT_VISIBLE, _IN_PROJECT),
+    and_(sql.VIEWER_IS_UNLIMITED, or_(_shares_project("public"), _shares_project("joined"))),
+    _shares_project("kept to"),
 )
 _MEMBERS = (
     select(users.c.id, users.c.name, users.c.email, roles.c.kind.label("role"))

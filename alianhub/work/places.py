@@ -9,8 +9,9 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.access.things import Ref
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import lists, projects
-from alianhub.storage.query import Query, Row, one_of
+from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
 
 _VISITS_READ = 30
@@ -20,18 +21,18 @@ _list = (lists.c.id.label("list_id"), lists.c.name.label("list_name"))
 _PLACES = {
     "project": Query(
         select(projects.c.id, *_project, null().label("list_id")).where(
-            one_of(projects.c.id, "ids"), sql.checked(sql.PROJECT_VISIBLE)
+            with_id(projects.c.id, "ids"), sql.checked(sql.PROJECT_VISIBLE)
         )
     ),
     "list": Query(
         select(lists.c.id, *_project, *_list)
         .select_from(sql.LISTS)
-        .where(one_of(lists.c.id, "ids"), sql.checked(sql.LIST_VISIBLE))
+        .where(with_id(lists.c.id, "ids"), sql.checked(sql.LIST_VISIBLE))
     ),
     "task": Query(
         select(tasks.c.id, *_project, *_list, tasks.c.title)
         .select_from(sql.TASKS)
-        .where(one_of(tasks.c.id, "ids"), sql.checked(sql.TASK_VISIBLE))
+        .where(with_id(tasks.c.id, "ids"), sql.checked(sql.TASK_VISIBLE))
     ),
 }
 

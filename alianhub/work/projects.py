@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain, count
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field as Limits
-from sqlalchemy import Select, Table, bindparam, false, or_, select, true, tuple_, union_all
+from sqlalchemy import bindparam, or_, select, tuple_, union_all
 
 from alianhub import journal
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.naming import Finder
 from alianhub.access.permissions import Permission
+from alianhub.access.reach import WAYS, ways_of
 from alianhub.access.things import PERSON, PROJECT
 from alianhub.errors import Conflict
 from alianhub.journal import Field, Kind, Values
-from alianhub.storage.connections import connection_projects
 from alianhub.storage.docs import pages
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import project_members, projects
-from alianhub.storage.query import Query, Row, contains, one_of, starting_from
+from alianhub.storage.query import Query, Row, contains
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey, fold
 from alianhub.work.imports.uses import import_that_made, worked_on_since
@@ -46,7 +47,7 @@ _FINDER = Finder(
 )
 _WITH_IDS = Query(
     select(projects)
-    .where(one_of(projects.c.id, "ids"), sql.checked(sql.PROJECT_VISIBLE))
+    .where(with_id(projects.c.id, "ids"), sql.checked(sql.PROJECT_VISIBLE))
     .order_by(projects.c.folded, projects.c.id)
 )
 _KEY_TAKEN = Query(
@@ -164,13 +165,10 @@ def projects_by_name(
     actor: Actor, query: str = "", after: tuple[str, str] = ("", ""), limit: int = 10_000
 ) -> list[Row]:
     """`list_projects`, for a caller that shows the lists in them and so needs no permission."""
-    if actor.connection and actor.connection.limited:
-        ways = ["kept to"]
-    else:
-        ways = ["every"] if actor.is_admin else ["public", "joined"]
     wanted = {"text": fold(query), "key": query.upper(), "limit": limit}
     found = (
-        actor.all(_listing(way), **wanted, after_name=after[0], after_id=after[1]) for way in ways
+        actor.all(_listing(way), **wanted, after_name=after[0], after_id=after[1])
+        for way in ways_of(actor)
     )
     return sorted(chain(*found), key=lambda project: (project.folded, project.id))[:limit]
 
@@ -182,24 +180,12 @@ def projects_with_ids(actor: Actor, ids: Iterable[str]) -> list[Row]:
 
 @cache
 def _listing(way: str) -> Query:
-    """Each way has an index, so none reads the projects that are hidden from the actor."""
-
-    def through(table: Table, own: sql.Predicate) -> Select[Any]:
-        source = table.join(projects, projects.c.id == table.c.project_id)
-        return starting_from(_PROJECTS.select_from(source).where(own), table)
-
-    joined = through(project_members, project_members.c.user_id == sql.VIEWER)
-    kept_to = connection_projects.c.connection_id == bindparam("viewer_limited_by")
-    rows = {
-        "every": _PROJECTS,
-        "public": _PROJECTS.where(projects.c.private == false()),
-        "joined": joined.where(projects.c.private == true()),
-        "kept to": through(connection_projects, kept_to),
-    }[way]
     order = (projects.c.folded, projects.c.id)
     after = (bindparam("after_name", type_=SortKey), bindparam("after_id", type_=SortKey))
     matches = or_(contains(projects.c.folded, "text"), projects.c.key == bindparam("key"))
-    rows = rows.where(matches, tuple_(*order) > tuple_(*after))
+    rows = WAYS[way].where(
+        projects.c.trashed_at.is_(None), matches, tuple_(*order) > tuple_(*after)
+    )
     return Query(rows.order_by(*order).limit(bindparam("limit")))
 
 

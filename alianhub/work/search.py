@@ -18,6 +18,7 @@ from alianhub.storage.attachments import attachments, transcripts
 from alianhub.storage.comments import comments
 from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import projects
 from alianhub.storage.query import Query, Row, SkewedQuery, one_of
 from alianhub.storage.search import expression, index_rows, matches, texts, words_of
@@ -73,7 +74,7 @@ _SUBJECTS = [
             text.label("text"),
         )
         .select_from(thing.source)
-        .where(one_of(thing.table.c.id, "ids"), thing.reached)
+        .where(with_id(thing.table.c.id, "ids"), sql.checked(thing.reached))
     )
     for thing, text in ((TASK, tasks.c.description), (PAGE, pages.c.text))
 ]

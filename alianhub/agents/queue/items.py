@@ -6,7 +6,7 @@ from sqlalchemy import Integer, Select, and_, bindparam, func, or_, select, tupl
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
-from alianhub.access.chat import CHANNEL_NAME, CHANNELS, PERSON_OPENS_CHANNEL
+from alianhub.access.chat import CHANNEL_NAME, PERSON_OPENS_CHANNEL, with_places
 from alianhub.access.permissions import Permission
 from alianhub.agents.queue.findings import FOR_PEOPLE, ITEMS_WITH_TASKS, STILL_HOLDS
 from alianhub.agents.queue.roles import ROLE_TITLES
@@ -37,12 +37,11 @@ HELD = and_(
 )
 
 TASK_ITEMS = ITEMS_WITH_TASKS.outerjoin(*_HOLDER)
-QUESTIONS = (
+QUESTIONS = with_places(
     items.outerjoin(messages, messages.c.id == items.c.message_id)
     .outerjoin(direct_messages, direct_messages.c.id == items.c.message_id)
-    .outerjoin(CHANNELS, channels.c.id == messages.c.room_id)
-    .outerjoin(*_HOLDER)
-)
+    .outerjoin(channels, channels.c.id == messages.c.room_id)
+).outerjoin(*_HOLDER)
 # Of the items that wait, those that are on offer.
 TASK_OFFERED = and_(projects.c.queue_on, STILL_HOLDS)
 QUESTION_OFFERED = and_(

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field as Limits
-from sqlalchemy import bindparam, select, tuple_
+from sqlalchemy import Select, bindparam, select, tuple_
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
@@ -33,27 +33,28 @@ _FINDER = Finder(
     describe=lambda page: f"{page.title} in {page.project_name or 'the workspace'}",
     advice="Use the id or exact title of a doc that you can open.",
 )
-_LISTED = (
-    select(*(column for column in pages.c if column.name != "text"), _PROJECT_NAME)
-    .select_from(sql.PAGES)
-    .where(sql.PAGE_VISIBLE)
-)
+_WITHOUT_TEXT = select(
+    *(column for column in pages.c if column.name != "text"), _PROJECT_NAME
+).select_from(sql.PAGES)
+_LISTED = _WITHOUT_TEXT.where(sql.PAGE_VISIBLE)
+# For a narrower start than all the workspace's docs.
+_NARROWED = _WITHOUT_TEXT.where(sql.checked(sql.PAGE_VISIBLE))
 _order = (pages.c.folded, pages.c.id)
-_titled = (
-    _LISTED.where(
-        contains(pages.c.folded, "text"),
-        tuple_(*_order) > tuple_(*(bindparam(n, type_=SortKey) for n in ("title", "id"))),
-    )
-    .order_by(*_order)
-    .limit(bindparam("limit"))
-)
-_TITLED = Query(_titled)
-_TITLED_IN_PROJECT = Query(_titled.where(pages.c.project_id == bindparam("project_id")))
+
+
+def _titled(rows: Select[Any]) -> Query:
+    after = tuple_(*_order) > tuple_(*(bindparam(n, type_=SortKey) for n in ("title", "id")))
+    matching = rows.where(contains(pages.c.folded, "text"), after)
+    return Query(matching.order_by(*_order).limit(bindparam("limit")))
+
+
+_TITLED = _titled(_LISTED)
+_TITLED_IN_PROJECT = _titled(_NARROWED.where(pages.c.project_id == bindparam("project_id")))
 _ONE = Query(_LISTED.where(pages.c.id == bindparam("id")))
-_OF_TASK = Query(_LISTED.where(pages.c.task_id == bindparam("id")).order_by(pages.c.id))
-_IN_PROJECT = Query(_LISTED.where(pages.c.project_id == bindparam("id")).order_by(*_order))
+_OF_TASK = Query(_NARROWED.where(pages.c.task_id == bindparam("id")).order_by(pages.c.id))
+_IN_PROJECT = Query(_NARROWED.where(pages.c.project_id == bindparam("id")).order_by(*_order))
 _IN_NO_PROJECT = Query(_LISTED.where(pages.c.project_id.is_(None)).order_by(*_order))
-_CHILDREN = Query(_LISTED.where(pages.c.parent_id == bindparam("id")).order_by(pages.c.id))
+_CHILDREN = Query(_NARROWED.where(pages.c.parent_id == bindparam("id")).order_by(pages.c.id))
 
 
 class DocFilter(Input):

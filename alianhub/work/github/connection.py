@@ -29,12 +29,14 @@ MAX_REPOSITORIES = 20
 
 _ASK_AN_ADMIN = "An owner or admin can connect it under Settings, App connections."
 _CONNECTION = Query(select(connections).where(connections.c.workspace_id == bindparam("id")))
-_REPOSITORIES = Query(
+_repositories = (
     select(repositories, projects.c.name.label("project_name"))
     .join(projects, projects.c.id == repositories.c.project_id)
     .where(sql.PROJECT_VISIBLE)
     .order_by(projects.c.folded, repositories.c.folded)
 )
+_REPOSITORIES = Query(_repositories)
+_OF_PROJECT = Query(_repositories.where(projects.c.id == bindparam("id")))
 
 REPOSITORY_ROW = Kind(
     repositories,
@@ -157,7 +159,7 @@ def disconnect(actor: Actor) -> None:
 
 def repositories_of(actor: Actor, project_id: str | None = None) -> list[Row]:
     """Of the projects that the actor can open, or of one of them."""
-    return [row for row in actor.all(_REPOSITORIES) if project_id in (None, row.project_id)]
+    return actor.all(_OF_PROJECT if project_id else _REPOSITORIES, id=project_id)
 
 
 def name_on_github(actor: Actor, new: NewRepository) -> str:

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import and_, bindparam, select
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.storage.imports import imported_tasks, imports
-from alianhub.storage.query import Query, Row, one_of
+from alianhub.storage.lookups import with_id
+from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
 from alianhub.work.imports.inputs import Warnings
 from alianhub.work.imports.reading.columns import SPREADSHEET
@@ -33,9 +34,8 @@ _PARENTS = Query(
     )
     .select_from(sql.TASKS.outerjoin(_parent, _parent.c.id == tasks.c.parent_id))
     .where(
-        one_of(tasks.c.id, "ids"),
-        sql.TASK_VISIBLE,
-        tasks.c.project_id == bindparam("project_id"),
+        with_id(tasks.c.id, "ids"),
+        sql.checked(and_(sql.TASK_VISIBLE, tasks.c.project_id == bindparam("project_id"))),
         tasks.c.archived_at.is_(None),
     )
 )
