@@ -21,6 +21,8 @@ from sqlalchemy import Executable
 from alianhub.factory import create_app
 from alianhub.settings import Settings
 from alianhub.storage.install import Install
+from tests.support.google import settings_for
+from tests.support.provider import signing_in_at
 from tests.support.sites import Site
 
 ROOT = Path(__file__).parent.parent
@@ -32,8 +34,8 @@ SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinit
 
 
 @cache
-def github() -> Site:
-    """The tests' stand-in for GitHub, on loopback."""
+def stand_in(_service: str) -> Site:
+    """A site on loopback for one outside service, which the tests' stand-in for it takes over."""
     site = Site()
     threading.Thread(target=site.serve_forever, daemon=True).start()
     return site
@@ -50,7 +52,10 @@ class Workspace:
         return {
             "ALIANHUB_DATA_DIR": str(self.folder),
             "RATE_LIMIT_PER_MIN": str(ALLOWANCE),
-            **dict.fromkeys(("SPEECH_URL", "GITHUB_API_URL"), github().url),
+            **dict.fromkeys(("SPEECH_URL", "GITHUB_API_URL"), stand_in("github").url),
+            **settings_for(stand_in("google")),
+            **signing_in_at(stand_in("provider")),
+            "WEBHOOKS_ALLOW_PRIVATE": "on",
             **dict.fromkeys(
                 ("AGENT_PERFORMANCE_READ", "APP_CONNECTIONS", "EXTERNAL_AGENT_SESSIONS"), "on"
             ),

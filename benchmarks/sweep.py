@@ -14,13 +14,14 @@ from typing import Any
 import httpx2
 from urllib3 import encode_multipart_formdata
 
+from alianhub.errors import Problem
 from alianhub.storage.accounts import users
 from alianhub.storage.projects import projects
 from alianhub.storage.tasks import tasks
 from alianhub.tools.registry import TOOLS
 from benchmarks import cases, rig
 from benchmarks.budgets import Timings, label, report
-from benchmarks.cases import PAGE_CASES, REST_CASES, TOOL_CASES, Case, Samples
+from benchmarks.cases import PAGE_CASES, REST_CASES, TOOL_CASES, Case, Samples, Visit
 from tests.support.faults import Postgres
 
 RUNS = 15
@@ -37,13 +38,27 @@ class Visitor:
     """A person and an agent, over HTTP."""
 
     def __init__(self, client: Any, person: dict[str, str], tokens: dict[str | None, str]) -> None:
-        self._client, self._tokens = client, tokens
-        csrf = re.findall(r'name="csrf_token" value="(.*?)"', client.get("/login").text)[0]
-        client.post("/login", data=person | {"csrf_token": csrf})
+        self._client, self._person, self._tokens = client, person, tokens
+        self._sign_in(person)
+
+    def _sign_in(self, person: dict[str, str]) -> None:
+        csrf = re.findall(r'name="csrf_token" value="(.*?)"', self._client.get("/login").text)[0]
+        self._client.post("/login", data=person | {"csrf_token": csrf})
+        self._signed_in = person
 
     def prepare(self, case: Case, samples: Samples) -> Callable[[], None]:
+        if self._signed_in is not self._person:
+            self._sign_in(self._person)
         self._token, samples.call = self._tokens.get(case.role, self._tokens[None]), self._call
-        made = case.make(samples)
+        samples.get, samples.sign_in = self._client.get, self._sign_in
+        people = samples.workspace.demo["people"]
+        samples.role = next(role for role in people if people[role] is self._person)
+        try:
+            made = case.make(samples)
+        except Problem as problem:
+            raise NotOpen(problem.message) from None
+        if isinstance(made, Visit):
+            return lambda: self._visit(made)
         if case in PAGE_CASES:
             return lambda: self._open(made)
         if case in REST_CASES:
@@ -55,6 +70,11 @@ class Visitor:
     def _open(self, path: str) -> None:
         if (status := self._client.get(path, follow_redirects=True).status_code) != 200:
             raise NotOpen(f"{path} answered {status}")
+
+    def _visit(self, visit: Visit) -> None:
+        headers = {"Authorization": f"Bearer {visit.token or self._token}"}
+        if (status := self._client.get(visit.path, headers=headers).status_code) != visit.status:
+            raise NotOpen(f"{visit.path} answered {status}")
 
     def _rest(self, method: str, made: Any) -> None:
         path, body = (made, None) if isinstance(made, str) else made

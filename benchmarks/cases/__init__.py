@@ -1,10 +1,13 @@
 """What the sweep times, one module for each area. A tool with no case stops the sweep."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from alianhub import journal
+from alianhub.access.actor import Actor, load_person
 from benchmarks.rig import Workspace
 
 rng = random.Random(11)
@@ -20,7 +23,24 @@ class Samples:
         self.connection = ""
         # Makes an untimed call as that agent.
         self.call: Callable[[str, Any], None]
+        # The role of the person in the browser.
+        self.role = "owner"
+        # Makes an untimed GET in that browser, and follows no redirect.
+        self.get: Callable[[str], Any]
+        # Signs the browser in with another email and password, until the next case.
+        self.sign_in: Callable[[dict[str, str]], None]
         self._found: dict[str, list[str]] = {}
+
+    @contextmanager
+    def acting(self, role: str | None = None) -> Iterator[Actor]:
+        """Arrange something as that person, or as the one in the browser."""
+        install, demo = self.workspace.install, self.workspace.demo
+        with install.database.transaction() as db:
+            db.start_writing(demo["workspaceId"])
+            user_id = demo["people"][role or self.role]["userId"]
+            person = load_person(install, db, demo["workspaceId"], user_id)
+            with journal.recording(person, "benchmark"):
+                yield person
 
     def any(self, sql: str) -> str:
         if not self._found.get(sql):
@@ -48,10 +68,20 @@ class Samples:
 
 
 @dataclass
+class Visit:
+    """A GET that needs more than its path. Its redirect, if it has one, is not followed."""
+
+    path: str
+    status: int = 200
+    token: str | None = None
+
+
+@dataclass
 class Case:
     """A tool's name with its arguments, a page's with its address, or a REST route's.
 
     For a route, `make` gives the path under /api/v1 and, for a write, its JSON body or its file.
+    For a route or a page, it may give a `Visit` instead.
     """
 
     name: str

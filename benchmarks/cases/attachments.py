@@ -2,8 +2,12 @@
 
 from base64 import b64encode
 from typing import Any
+from urllib.parse import urlsplit
 
-from benchmarks.cases import PAGE_CASES, REST_CASES, TOOL_CASES, Case, Samples, rng
+from alianhub.agents.connections import load_agent
+from alianhub.agents.file_links import link_to
+from alianhub.work.attachments.attaching import find_attachment
+from benchmarks.cases import PAGE_CASES, REST_CASES, TOOL_CASES, Case, Samples, Visit, rng
 from tests.support.files import photo, recording
 
 _PICTURE = "SELECT id FROM attachments WHERE name = 'sample-traffic.png'"
@@ -18,6 +22,14 @@ def _on_picture(suffix: str) -> Case:
     return Case(
         f"GET /attachments/{{id}}{suffix}", lambda s: f"/attachments/{s.any(_PICTURE)}{suffix}"
     )
+
+
+def _signed(samples: Samples) -> Visit:
+    install = samples.workspace.install
+    with install.database.transaction() as db:
+        agent = load_agent(install, db, samples.connection)
+        link = link_to(agent, find_attachment(agent, samples.any(_PICTURE)))
+    return Visit(urlsplit(link.url).path)
 
 
 TOOL_CASES += [
@@ -35,6 +47,7 @@ TOOL_CASES += [
     Case("audio_transcribe", lambda s: {"attachmentId": s.any(_RECORDING)}, "until it is queued"),
 ]
 REST_CASES += [
+    Case("GET /downloads/{signed}", _signed),
     *map(_on_picture, ("", "/content", "/link")),
     Case("GET /tasks/{id}/attachments", lambda s: f"/tasks/{s.task}/attachments"),
     Case(
@@ -52,4 +65,5 @@ REST_CASES += [
 PAGE_CASES += [
     Case("A picture", lambda s: f"/attachments/{s.any(_PICTURE)}"),
     Case("A picture's preview", lambda s: f"/attachments/{s.any(_PICTURE)}/preview"),
+    Case("A transcript", lambda s: f"/attachments/{s.any(_RECORDING)}/transcript"),
 ]

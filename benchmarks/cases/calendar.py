@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 
+from alianhub.work.calendar.preferences import renew_feed
 from benchmarks.cases import PAGE_CASES, TOOL_CASES, Case, Samples, rng
 
 
@@ -12,6 +13,11 @@ def _series(samples: Samples, role: str) -> str:
     return samples.any(
         f"SELECT id FROM calendar_events WHERE user_id = '{person}' AND recurrence IS NOT NULL"
     )
+
+
+def _feed(samples: Samples) -> str:
+    with samples.acting() as person:
+        return f"/planner/feed/{renew_feed(person)}.ics"
 
 
 TOOL_CASES += [
@@ -29,4 +35,5 @@ PAGE_CASES += [
     Case("New event", lambda s: "/planner/events/new"),
     Case("An event", lambda s: f"/planner/events/{_series(s, 'owner')}"),
     Case("Planner settings", lambda s: "/planner/settings"),
+    Case("The calendar feed", _feed),
 ]

@@ -2,14 +2,14 @@
 
 from benchmarks.cases import PAGE_CASES, TOOL_CASES, Case, Samples, rng
 
-_VIEW = "SELECT id FROM saved_views"
+_VIEW = "SELECT id FROM saved_views WHERE project_id = '{}'"
 _FIELD = "SELECT id FROM custom_fields WHERE name = '{}'"
 
 
 def _by_fields(samples: Samples) -> str:
     area, cost, left = (samples.any(_FIELD.format(name)) for name in ("Area", "Cost", "Left"))
     return (
-        f"/projects/{samples.project}?view=table&savedView={samples.any(_VIEW)}&groupBy={area}"
+        f"/projects/{samples.project}?view=table&savedView={samples.any(_VIEW.format(samples.project))}&groupBy={area}"
         f"&sortBy={cost}&showFieldIds={cost}&showFieldIds={left}"
     )
 
@@ -35,5 +35,12 @@ PAGE_CASES += [
     Case("A field", lambda s: f"/fields/{s.any(_FIELD.format('Left'))}"),
     Case("View: dashboard", lambda s: f"/projects/{s.project}?view=dashboard", unbounded=True),
     Case("A saved view", _by_fields, "grouped, sorted and totalled by field", unbounded=True),
-    Case("A saved view", lambda s: f"/views/{s.any(_VIEW)}"),
+    Case("A saved view", lambda s: f"/views/{s.any(_VIEW.format(s.project))}"),
+    Case(
+        "View: list",
+        lambda s: (
+            f"/projects/{s.project}?fieldId={s.any(_FIELD.format('Area'))}&fieldEquals=Design"
+        ),
+        "filtered by a field",
+    ),
 ]

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from alianhub import journal
-from alianhub.access.actor import load_person
 from alianhub.work.links import NewLink, add_link
 from alianhub.work.projects import find_project
 from alianhub.work.tasks.finding import find_task
@@ -13,19 +11,11 @@ from tests.support.github import Repository
 
 
 def _connect(samples: Samples) -> None:
-    workspace, repository = samples.workspace, Repository(rig.github(), "sample/site")
-    install = workspace.install
-    workspace_id, owner_id = (
-        workspace.demo["workspaceId"],
-        workspace.demo["people"]["owner"]["userId"],
-    )
-    with install.database.transaction() as db:
-        db.start_writing(workspace_id)
-        owner = load_person(install, db, workspace_id, owner_id)
-        with journal.recording(owner, "benchmark"):
-            repository.link_to(owner, find_project(owner, samples.project))
-            url = repository.add_pull(1, files=50, statuses=["success"] * 5)
-            add_link(owner, find_task(owner, samples.task), NewLink(url=url))
+    repository = Repository(rig.stand_in("github"), "sample/site")
+    with samples.acting("owner") as owner:
+        repository.link_to(owner, find_project(owner, samples.project))
+        url = repository.add_pull(1, files=50, statuses=["success"] * 5)
+        add_link(owner, find_task(owner, samples.task), NewLink(url=url))
 
 
 def _linked(samples: Samples) -> dict[str, Any]:
