@@ -1,7 +1,7 @@
 """The routes for import and export."""
 
 from collections.abc import Callable
-from typing import IO
+from typing import Any
 
 from flask import Response, request, send_file
 
@@ -10,9 +10,10 @@ from alianhub.access.permissions import Scope
 from alianhub.agents.tool import require_scope
 from alianhub.api.mapping import maps
 from alianhub.api.routing import Malformed, calling_agent, route
+from alianhub.storage.query import Row
 from alianhub.tools.schemas import TEXT, Schema
-from alianhub.work.exports.archive import export_file
-from alianhub.work.exports.parts import FORMAT, PARTS
+from alianhub.work.exports.archive import export_of
+from alianhub.work.exports.parts import FORMAT, OTHER_RECORDS, PARTS
 from alianhub.work.exports.views import view_file
 from alianhub.work.inputs import Input, Name, parse
 from alianhub.work.overview.shown import Shown, address_of
@@ -23,7 +24,10 @@ maps("POST /projects/{projectId}/imports/preview", "csv_validate", "What a CSV w
 maps("POST /projects/{projectId}/imports", "csv_import", "Ask to add the tasks of a CSV")
 
 _SCOPES = (Scope.PROJECTS_READ, Scope.TASKS_READ)
-_RECORD = {"type": "object", "properties": {"record": {"enum": ["person", *PARTS]}, "id": TEXT}}
+_RECORD = {
+    "type": "object",
+    "properties": {"record": {"enum": [*OTHER_RECORDS, *PARTS]}, "id": TEXT},
+}
 _ARCHIVE = {
     "type": "object",
     "properties": {
@@ -53,40 +57,48 @@ def _download(summary: str, media_type: str) -> Callable[[], Schema]:
     }
 
 
-def _send(media_type: str, write: Callable[[Actor], IO[bytes]]) -> Response:
+def _send(respond: Callable[[Actor], Response]) -> Response:
     with calling_agent() as actor:
         if request.args:
             raise Malformed("This route takes no query.")
         for scope in _SCOPES:
             require_scope(actor, scope, "An export")
-        response = send_file(write(actor), media_type, conditional=False)
+        response = respond(actor)
     response.headers["Cache-Control"] = "no-store"
     return response
 
 
+def _as_json(actor: Actor, project: Row | None) -> Response:
+    return Response(export_of(actor, project), mimetype=_JSON, direct_passthrough=True)
+
+
+def _as_csv(actor: Actor, shown: dict[str, Any]) -> Response:
+    return send_file(view_file(actor, parse(Shown, shown)), _CSV, conditional=False)
+
+
 @route("GET", "/export", _download("All that the token can open, as JSON", _JSON))
 def workspace() -> Response:
-    return _send(_JSON, lambda actor: export_file(actor, None))
+    return _send(lambda actor: _as_json(actor, None))
 
 
 @route("GET", "/projects/{projectId}/export", _download("One project, as JSON", _JSON))
 def project(**parts: str) -> Response:
-    def write(actor: Actor) -> IO[bytes]:
-        return export_file(actor, find_project(actor, parse(_OnProject, parts).project_id))
+    def write(actor: Actor) -> Response:
+        return _as_json(actor, find_project(actor, parse(_OnProject, parts).project_id))
 
-    return _send(_JSON, write)
+    return _send(write)
 
 
 @route("GET", "/projects/{projectId}/tasks.csv", _download("Its unarchived tasks, as CSV", _CSV))
 def tasks(**parts: str) -> Response:
-    return _send(_CSV, lambda actor: view_file(actor, parse(Shown, parts)))
+    return _send(lambda actor: _as_csv(actor, parts))
 
 
 @route("GET", "/views/{viewId}/tasks.csv", _download("The tasks of a saved view, as CSV", _CSV))
 def saved_view(**parts: str) -> Response:
-    def write(actor: Actor) -> IO[bytes]:
+    def write(actor: Actor) -> Response:
         view = find_view(actor, parse(_OnView, parts).view_id)
         shown = address_of(actor, view) | {"projectId": view.project_id}
-        return view_file(actor, parse(Shown, shown))
+        return _as_csv(actor, shown)
 
-    return _send(_CSV, write)
+    return _send(write)

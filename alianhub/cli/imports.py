@@ -9,6 +9,7 @@ from alianhub.access.actor import load_person
 from alianhub.cli.seats import seat_of
 from alianhub.errors import Invalid
 from alianhub.factory import create_app, prepare
+from alianhub.work.imports.importing import is_export
 from alianhub.work.imports.inputs import ENCODINGS, Choices, Report, require_size
 from alianhub.work.imports.running import carry_out, run_uploaded
 from alianhub.work.imports.runs import State, find_run, open_run
@@ -57,7 +58,9 @@ def command(
     as_json: bool,
 ) -> None:
     """Import from Jira, Linear, Asana, ClickUp, Trello, a spreadsheet or an AlianHub export."""
-    require_size(file.stat().st_size)
+    with file.open("rb") as opened:
+        if not is_export(opened):
+            require_size(file.stat().st_size)
     if new_project and project:
         raise Invalid("Give --new-project or --project, not both.")
     target = {"newProject": new_project, "projectId": project, "private": private}
@@ -73,7 +76,9 @@ def command(
         actor = load_person(install, db, workspace_id, user_id)
         run = find_run(actor, open_run(actor, file.name, choices, State.WORKING))
     with file.open("rb") as opened:
-        report = carry_out(install, run, opened, for_real=not dry_run, afterwards=State.ENDED)
+        report = carry_out(
+            install, run, opened, for_real=not dry_run, afterwards=State.ENDED, any_export=True
+        )
     with db:
         audit_id = find_run(actor, run.id).change_id
     if as_json:

@@ -80,6 +80,8 @@ class AuditLine:
     notes: list[str]
     # Set while the viewer could still undo it.
     undo_until: datetime | None
+    # It came with its task from an export, and is not in the journal.
+    imported: bool = False
 
 
 def audit_line(viewer: Actor, change_id: str) -> AuditLine:

@@ -97,7 +97,7 @@ class Change:
 
     @property
     def undoable(self) -> bool:
-        fixed = {entry.project_id for entry in self.entries if not entry.kind.undoable}
+        fixed = {entry.project_id for entry in self.entries if not entry.undoable}
         return bool(self.entries) and not (fixed and fixed - projects_made(self.entries))
 
     def locate(self, ref: Ref) -> Whereabouts:

@@ -77,6 +77,11 @@ class Wording:
         labelled = all(ref in self.names or ref.id in self._drafts for ref in _labelling(entry))
         return labelled and self._opens(entry)
 
+    def named_by(self, entry: Entry) -> set[Ref]:
+        """The things whose names its words may hold."""
+        trashed = _named_in(entry.kind, self._trashed.get(entry.row_id))
+        return {ref for ref in (*_mentions(entry), *trashed) if ref in self.names}
+
     def _opens(self, entry: Entry) -> bool:
         if entry.kind.admins_only and not self._viewer.is_admin:
             return False

@@ -47,6 +47,10 @@ class Entry:
         return self.old is not None and self.new is not None
 
     @property
+    def undoable(self) -> bool:
+        return self.kind.undoable or bool(self.values.get(self.kind.undoable_if))
+
+    @property
     def origin(self) -> str:
         """The same for an entry, its undo, the undo of that, and so on."""
         return self.root or f"{self.change_id}:{self.position}"

@@ -16,7 +16,7 @@ from alianhub.storage.journal import audit_heads, changes, entries
 from alianhub.storage.query import Query, one_of
 from alianhub.storage.types import SortKey
 
-_SHOWN_LENGTH = 200
+SHOWN_LENGTH = 200
 
 _seq = bindparam("seq", type_=BigInteger)
 _project_id = bindparam("project_id", type_=SortKey)
@@ -106,7 +106,7 @@ def in_words(item: Item) -> str:
     """One entry as a phrase: "changed Status from To Do to Done"."""
 
     def short(text: str) -> str:
-        return text[:_SHOWN_LENGTH] + "…" if len(text) > _SHOWN_LENGTH else text or "none"
+        return text[:SHOWN_LENGTH] + "…" if len(text) > SHOWN_LENGTH else text or "none"
 
     if item.verb == "Changed" and item.lines:
         parts = (

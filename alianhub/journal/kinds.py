@@ -75,6 +75,8 @@ class Kind:
     # A write counts as a change to the subject, which takes a new version.
     revises: bool = False
     undoable: bool = True
+    # A column that, set in a new row, lets that row be taken back though no other write can be.
+    undoable_if: str = ""
     # Why a row that a change created has to stay, if it does.
     in_use: Callable[[Actor, Values], str | None] = lambda _actor, _row: None
     # Raises a Problem if an undo left the row, given with the values it replaced, unsound.

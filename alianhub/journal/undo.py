@@ -206,7 +206,7 @@ class _Undoing:
 
     def _revert(self, target: Entry) -> None:
         kind, row = target.kind, writing.current_row(self._actor.db, target.kind, target.row_id)
-        if not kind.undoable:
+        if not target.undoable:
             raise Refused(f"A change to a {kind.noun} cannot be undone.")
         if target.new is None:
             if row is None:

@@ -22,7 +22,7 @@ class StoredFile(Model):
     receipt: Mapped[str] = mapped_column(index=True)
     # Its bytes are all in the store.
     whole: Mapped[bool] = mapped_column(default=False)
-    # When to see whether anything wants it. Null once it is known to be attached.
+    # When to see whether anything wants it. Null once it is known to be attached, or is purged.
     sweep_at: Mapped[datetime | None]
     size: Mapped[int]
     sha256: Mapped[str]
@@ -35,7 +35,10 @@ class StoredFile(Model):
 
 class Attachment(Model):
     __tablename__ = "attachments"
-    __table_args__ = (Index(None, "task_id", "id"),)
+    __table_args__ = (
+        Index(None, "task_id", "id"),
+        partial_index("trashed_at", "file_id", where="trashed_at IS NOT NULL"),
+    )
 
     id: Mapped[Id]
     task_id: Mapped[str] = refers_to("tasks")

@@ -63,6 +63,36 @@ class ImportedTask(Model):
     old_key: Mapped[str | None] = mapped_column(SortKey)
 
 
+class ImportedHistory(Model):
+    """One thing that was done to a task where it came from, or the reason given for a change."""
+
+    __tablename__ = "imported_history"
+    __table_args__ = (Index(None, "task_id", "change"),)
+
+    id: Mapped[Id]
+    task_id: Mapped[str] = refers_to("tasks")
+    # Counts the task's changes, from its oldest.
+    change: Mapped[int]
+    at: Mapped[datetime]
+    # Who made it or, if the importer could not vouch for that, the importer.
+    made_by: Mapped[str] = refers_to("users")
+    # Who made it, as the export named them.
+    person: Mapped[str]
+    agent_name: Mapped[str | None]
+    automated: Mapped[bool]
+    # It is shown only to those who can open all of these.
+    about_project_ids: Mapped[Strings]
+    about_list_ids: Mapped[Strings]
+    private_to: Mapped[str | None] = mapped_column(SortKey)
+    # As in an Item of journal/describe.py.
+    verb: Mapped[str | None]
+    noun: Mapped[str | None]
+    is_subject: Mapped[bool]
+    compares: Mapped[bool]
+    reason: Mapped[str | None]
+    lines: Mapped[list[dict[str, Any]]] = mapped_column(Json)
+
+
 class ImportRun(Model):
     """One file on its way in. It is its person's alone, so it is not journalled."""
 
@@ -113,6 +143,7 @@ Index("ix_comments_replies", comments.c.reply_to, sqlite_where=_REPLIES, postgre
 
 imports = table_of(Import)
 imported_tasks = table_of(ImportedTask)
+imported_history = table_of(ImportedHistory)
 import_runs = table_of(ImportRun)
 import_uploads = table_of(UploadPart)
 import_batches = table_of(StagedBatch)

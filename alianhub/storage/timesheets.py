@@ -31,6 +31,8 @@ class Timesheet(Model):
     reviewer_id: Mapped[str | None] = refers_to("users")
     sent_back_because: Mapped[str | None]
     note: Mapped[str]
+    # It came with an import, and goes if that is undone.
+    imported: Mapped[bool | None]
 
 
 timesheets = table_of(Timesheet)

@@ -46,6 +46,8 @@ class HistoryEntry(Made):
     entryId: str
     kind: str
     text: str
+    # It happened before the task was imported, so it is not in the audit log.
+    imported: bool
 
 
 class History(More):
@@ -66,17 +68,18 @@ def task_history(actor: Actor, args: HistoryArguments) -> History:
         return history_of(actor, task, limit, before, agents_only=args.agents_only)
 
     lines, more = page(actor, args, fetch, lambda line: line.change.seq)
-    entries: list[HistoryEntry] = [
-        {
-            "entryId": line.change.id,
-            "kind": items[0].noun,
-            "text": f"{line.who} {'; '.join(map(in_words, items))}",
-            **_made(actor, line),
-        }
-        for line in lines
-        if (items := line.description.items)
-    ]
-    return {"entries": entries, **more}
+    return {"entries": [_entry(actor, line) for line in lines if line.description.items], **more}
+
+
+def _entry(actor: Actor, line: AuditLine) -> HistoryEntry:
+    items = line.description.items
+    return {
+        "entryId": line.change.id,
+        "kind": items[0].noun,
+        "text": f"{'Imported: ' * line.imported}{line.who} {'; '.join(map(in_words, items))}",
+        "imported": line.imported,
+        **_made(actor, line),
+    }
 
 
 def _moment(value: Any) -> datetime:

@@ -19,7 +19,7 @@ from alianhub.web.views import (
     take_turn,
 )
 from alianhub.work.choices import chosen_projects
-from alianhub.work.exports.archive import export_file
+from alianhub.work.exports.archive import export_of
 from alianhub.work.exports.views import view_file
 from alianhub.work.fields.finding import fields_of
 from alianhub.work.imports import runs
@@ -40,6 +40,7 @@ _MAX_FORM_BYTES = MAX_BYTES + 64 * 1024
 
 class _Exported(Input):
     project_id: Name | None = None
+    without_files: bool = False
 
 
 @blueprint.url_value_preprocessor
@@ -132,10 +133,13 @@ def discard(actor: Actor, run_id: str) -> ResponseReturnValue:
 
 @page(blueprint, "/export.json")
 def export(actor: Actor) -> Response:
-    named = read_query(_Exported).project_id
-    project = find_project(actor, named) if named else None
+    asked = read_query(_Exported)
+    project = find_project(actor, asked.project_id) if asked.project_id else None
+    document = export_of(actor, project, with_files=not asked.without_files)
+    response = Response(document, mimetype="application/json", direct_passthrough=True)
     name = f"{project.key if project else 'workspace'}-{actor.today}.json"
-    return _download(send_file(export_file(actor, project), as_attachment=True, download_name=name))
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return _download(response)
 
 
 @page(blueprint, "/export.csv")

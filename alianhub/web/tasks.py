@@ -51,7 +51,8 @@ class _Shown(Input):
     before: str = AFTER_ALL_IDS
     after_subtask: str = ""
     history: Literal["all", "agents"] = "all"
-    before_change: _Seq = 0
+    # Negative among the imported ones.
+    before_change: Annotated[int, Field(gt=-(2**62), lt=2**62)] = 0
 
 
 class _Seen(Input):

@@ -4,8 +4,10 @@ from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission, Scope
 from alianhub.access.things import LIST, PAGE, PROJECT, TASK
 from alianhub.journal.audit import NEWEST, AuditLine, history
+from alianhub.journal.describe import Item
 from alianhub.journal.feed import agents_history, changes_after
 from alianhub.storage.query import Row
+from alianhub.work.imports.history import imported_lines
 from alianhub.work.time import TIME_ROW
 
 _READ_WITH = {
@@ -18,10 +20,14 @@ _READ_WITH = {
 def history_of(
     actor: Actor, task: Row, limit: int, before: int | None = None, *, agents_only: bool = False
 ) -> list[AuditLine]:
-    """Newest first. `before` is the sequence number of the last change already seen."""
+    """Newest first. `before` is the number of the last change seen: negative if imported."""
     actor.require(Permission.TASK_ACTIVITY)
     read = agents_history if agents_only else history
-    return _narrowed(actor, read(actor, TASK(task.id), before or NEWEST, limit))
+    before = before or NEWEST
+    lines = read(actor, TASK(task.id), before, limit)
+    if room := limit - len(lines):
+        lines += imported_lines(actor, task.id, before, room, agents_only=agents_only)
+    return _narrowed(actor, lines)
 
 
 def changes_since(actor: Actor, seq: int, project_id: str | None, limit: int) -> list[AuditLine]:
@@ -34,15 +40,14 @@ def _kinds(actor: Actor) -> list[str]:
     return [TASK.kind, *(kind for kind, scope in _READ_WITH.items() if actor.holds(scope))]
 
 
+def may_read(actor: Actor, item: Item, made_by: str) -> bool:
+    """Not what the actor's scopes do not cover, or the time that a colleague logged."""
+    sees_time = (actor.is_admin or made_by == actor.user_id) and actor.holds(Scope.TIME_READ)
+    return item.subject.kind in _kinds(actor) and (sees_time or item.noun != TIME_ROW.noun)
+
+
 def _narrowed(actor: Actor, lines: list[AuditLine]) -> list[AuditLine]:
-    """Without what the actor's scopes do not cover, or the time that a colleague logged."""
-    kinds = _kinds(actor)
     for line in lines:
-        own_or_admin = actor.is_admin or line.change.user_id == actor.user_id
-        sees_time = own_or_admin and actor.holds(Scope.TIME_READ)
-        line.description.items[:] = [
-            item
-            for item in line.description.items
-            if item.subject.kind in kinds and (sees_time or item.noun != TIME_ROW.noun)
-        ]
+        items = line.description.items
+        items[:] = [item for item in items if may_read(actor, item, line.change.user_id)]
     return lines

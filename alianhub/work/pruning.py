@@ -10,6 +10,7 @@ from alianhub.storage.install import Install
 from alianhub.storage.outbox import outbox
 from alianhub.storage.types import now
 from alianhub.storage.workspaces import invitations
+from alianhub.work.attachments.sweeping import release_removed
 
 # Long enough for someone to see that an invitation lapsed, or why a job was given up.
 KEPT_TO_SEE = timedelta(days=30)
@@ -24,3 +25,4 @@ def _prune(install: Install, _payload: Payload) -> None:
         db.run(delete(password_resets).where(password_resets.c.expires_at < now()))
         db.run(delete(invitations).where(invitations.c.expires_at < long_ago))
         db.run(delete(outbox).where(outbox.c.due_at.is_(None), outbox.c.created_at < long_ago))
+        release_removed(install, db)

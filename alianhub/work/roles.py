@@ -11,7 +11,7 @@ from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Field, Kind
 from alianhub.journal.change import open_change
 from alianhub.storage.query import Query, Row
-from alianhub.storage.types import fold
+from alianhub.storage.types import fold, new_id
 from alianhub.storage.workspaces import invitations, members, roles
 from alianhub.work.inputs import Input, ShortName
 from alianhub.work.workspaces import MEMBER_ROW, find_role, roles_of
@@ -59,11 +59,11 @@ def find_adjustable_role(actor: Actor, role_id: str) -> Row:
     return role
 
 
-def create_role(actor: Actor, details: RoleDetails) -> str:
+def create_role(actor: Actor, details: RoleDetails, role_id: str | None = None) -> str:
     if len(adjustable_roles(actor)) >= MAX_ROLES:
         raise Invalid(f"A workspace has at most {MAX_ROLES} roles below Admin.")
     place = {"workspace_id": actor.workspace_id, "kind": RoleKind.CUSTOM.value}
-    return journal.insert(ROLE_ROW, **place, **_checked(actor, details))
+    return journal.insert(ROLE_ROW, id=role_id or new_id(), **place, **_checked(actor, details))
 
 
 def update_role(actor: Actor, role_id: str, details: RoleDetails) -> None:

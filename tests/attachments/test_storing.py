@@ -2,10 +2,18 @@
 
 import hashlib
 from base64 import b64encode
+from datetime import timedelta
 from io import BytesIO
 
-from alianhub.factory import create_app
-from alianhub.storage.attachments import stored_files
+from alianhub.factory import create_app, prepare
+from alianhub.integrations.files.store import key_of
+from alianhub.jobs.outbox import JOBS
+from alianhub.storage.attachments import attachments, stored_files
+from alianhub.storage.journal import changes
+from alianhub.storage.types import now
+from alianhub.work.attachments.sweeping import sweep_files
+from tests.support.files import attached
+from tests.support.importing import bring
 from tests.support.sites import running_site
 
 
@@ -53,6 +61,11 @@ def test_files_can_live_in_a_bucket(team, tmp_path, monkeypatch):
         assert not (team.install.settings.alianhub_data_dir / path.removeprefix("/hub/")).exists()
         assert client.get(content).data == b"0123456789"
         assert client.get(content, headers={"Range": "bytes=3-5"}).data == b"345"
+        export = client.get("/api/v1/export").data
+        with monkeypatch.context() as patch:
+            patch.setattr(team, "install", prepare(client.application))
+            bring(team, export)
+        assert list(site.pages.values()) == ["0123456789"] * 2
         site.pages.clear()
         assert "missing" in client.get(content).json["detail"]
         site.pages = {path: (403, "<Error><Code>AccessDenied</Code></Error>", {})}
@@ -63,3 +76,37 @@ def test_a_full_disk_is_told_and_leaves_nothing(team):
     refused = send(client_with(team, files_min_free_mb=2**40), team.task())
     assert refused.status_code == 507 and "disk is full" in refused.json["detail"]
     assert team.rows(stored_files, workspace_id=team.workspace_id) == []
+
+
+def test_a_removed_file_is_purged_once_nothing_can_bring_it_back(team):
+    task, owner, agent = team.task(), team.person(), team.agent()
+    gone, shared, _kept = (
+        attached(agent, task.id, name, content)["attachmentId"]
+        for name, content in (("gone.txt", b"gone"), ("twin.txt", b"twin"), ("twin.txt", b"twin"))
+    )
+    here = {"workspace_id": team.workspace_id}
+    files = {file.sha256: file for file in team.rows(stored_files, **here)}
+    folder = team.install.settings.alianhub_data_dir
+
+    def kept_after_pruning():
+        JOBS["prune_expired"].run(team.install, {})
+        sweep_files.run(team.install, {})
+        paths = (folder / key_of(file.id) for file in files.values())
+        return {path.read_bytes() for path in paths if path.exists()}
+
+    team.force(stored_files, here, sweep_at=None)
+    for each in (gone, shared):
+        owner.submit(f"/tasks/{task.id}/attachments/{each}/remove")
+    long_ago = now() - timedelta(31)
+    team.force(attachments, {"id": shared}, trashed_at=long_ago)
+    team.force(attachments, {"id": gone}, trashed_at=long_ago)
+    assert kept_after_pruning() == {b"gone", b"twin"}, "its removal can still be undone"
+    team.force(changes, here, at=long_ago)
+    team.force(attachments, {"id": gone}, trashed_at=now() - timedelta(29))
+    assert kept_after_pruning() == {b"gone", b"twin"}, "it can still be restored"
+    team.force(attachments, {"id": gone}, trashed_at=long_ago)
+    assert kept_after_pruning() == {b"twin"}
+
+    page = owner.get(f"/tasks/{task.id}").text
+    assert "Removed attachment: gone.txt" in page and gone not in page
+    assert owner.post(f"/tasks/{task.id}/attachments/{gone}/restore").status_code == 404

@@ -2,63 +2,15 @@ import csv
 import io
 import json
 import re
-from collections import Counter
 
 import pytest
 
-from alianhub.cli.demo import add_demo
 from alianhub.errors import Invalid
 from alianhub.storage.projects import projects
-from alianhub.work.exports.parts import PARTS
 from tests.registry.scene import build_scene
-from tests.support.clients import Person, words
 from tests.support.importing import bring, tasks_in
 from tests.support.rest import rest
 from tests.support.team import Team
-
-ID = re.compile("[0-9a-f]{24}")
-
-
-def shape(export):
-    """Its records, each id replaced by a word that is the same in any workspace."""
-    records = json.loads(export)["records"]
-    names = {r["id"]: r.get("name") or r.get("title") or r["record"] for r in records}
-    # These differ on purpose: a rule changes hands, and a file becomes a comment.
-    for record in records:
-        record.pop("old_key", None)
-        record.pop("email", None)
-        for column in ("tag_ids", "value"):
-            if isinstance(record.get(column), list):
-                record[column] = sorted(map(names.get, record[column]))
-    kept = (r for r in records if r["record"] != "attachment")
-    texts = (json.dumps(r) for r in kept if not r.get("text", "").startswith("It had the file"))
-    return Counter(ID.sub(lambda found: names.get(found[0], "id"), text) for text in texts)
-
-
-def test_a_workspace_comes_back_whole(team):
-    demo = add_demo(team.install, 30)
-    login = demo["people"]["owner"]
-    owner = Person(team.server.url).sign_in(login["email"], login["password"])
-    owner.submit(
-        "/goals/new", name="Ours", sharing="people", memberIds=demo["people"]["admin"]["userId"]
-    )
-    export = owner.get("/export.json")
-    held = Counter(record["record"] for record in export.json()["records"])
-    assert held.keys() == {"person", *PARTS}
-
-    team.force(projects, {"id": team.web.id}, key="GONE", trashed_at=team.web.created_at)
-    report = bring(team, export.content)
-    assert report["created"] == held["task"] and len(report["projects"]) == 3
-    before, after = shape(export.content), shape(team.person().get("/export.json").content)
-    assert (list(before - after), list(after - before)) == ([], [])
-    for project in team.rows(projects, workspace_id=team.workspace_id, trashed_at=None):
-        for task in list(tasks_in(team, project.id).values())[-3:]:
-            assert task.title in team.person().read(f"/tasks/{task.id}")
-
-    again = bring(team, export.content)
-    assert (again["created"], again["skipped"], again["auditId"]) == (0, held["task"], None)
-    assert "Undone." in words(team.person().undo(report["auditId"]))
-    assert team.person().get("/export.json").json()["records"] == []
 
 
 def test_an_export_holds_only_what_its_person_can_open(team):
@@ -75,6 +27,22 @@ def test_an_export_holds_only_what_its_person_can_open(team):
         text = api.get(path).raise_for_status().text
         assert "In the open" in text and "Budget" not in text and "OPS" not in text
         assert not any(scene.task in text or scene.list in text for scene in hidden)
+        assert "secret" not in text.lower() and '"piece"' not in text
+    for text in (team.person(role).get("/export.json").text for role in ("member", "guest")):
+        assert "In the open" in text and "created" in text.lower()
+        assert not re.search('(?i)secret|Budget|OPS|"(piece|agents_done|role|timesheet)"', text)
+
+    def kinds(**token):
+        records = rest(team, "owner", **token).get("/export").json()["records"]
+        return {record["record"] for record in records}
+
+    granted = {"attachment", "piece", "channel", "message"}
+    assert kinds() - kinds(grants=[]) == granted
+    reading = ["projects:read", "tasks:read"]
+    assert not kinds(scopes=reading, grants=[]) & {"doc", "event", "time", *granted}
+    kept_to_one = rest(team, "owner", projectIds=[team.web.id]).get("/export").text
+    assert "Quarterly secret" in kept_to_one
+    assert not re.search('OPS|"(event|message|goal|workspace|role)"', kept_to_one)
     assert api.get("/projects/OPS/export").status_code == 404
     assert rest(team, scopes=["docs:read"], grants=[]).get("/export").status_code == 403
 

@@ -53,7 +53,12 @@ _LIVE = attachments.c.trashed_at.is_(None)
 _ON_TASK = attachments.c.task_id == bindparam("task_id")
 _OF_TASK = Query(_ROWS.where(_ON_TASK, _LIVE).order_by(attachments.c.id))
 _COUNT = Query(select(func.count()).where(_ON_TASK, _LIVE))
-_TAKEN_OFF = select(attachments.c.id, attachments.c.name).where(_ON_TASK, ~_LIVE)
+_TAKEN_OFF = (
+    select(attachments.c.id, attachments.c.name)
+    .join(stored_files, stored_files.c.id == attachments.c.file_id)
+    .where(_ON_TASK, ~_LIVE, stored_files.c.whole)
+)
+_WHOLE = Query(select(stored_files.c.whole).where(stored_files.c.id == bindparam("id")))
 _REMOVED = Query(_TAKEN_OFF.order_by(attachments.c.trashed_at.desc()).limit(REMOVED_SHOWN))
 _ONE_REMOVED = Query(_TAKEN_OFF.where(attachments.c.id == bindparam("id")))
 _ONE = Query(
@@ -86,6 +91,8 @@ def _require_not_overfull(actor: Actor, task_id: str, adding: int = 0) -> None:
 
 def _check(actor: Actor, row: Values, _replaced: Values) -> None:
     _require_not_overfull(actor, row["task_id"])
+    if not (row["trashed_at"] or actor.value(_WHOLE, id=row["file_id"])):
+        raise Invalid("The file was removed long ago, and has been purged.")
 
 
 ATTACHMENT_ROW = Kind(
@@ -124,15 +131,18 @@ def task_to_attach_to(actor: Actor, task_id: str) -> Row:
     return task
 
 
+def columns_for(name: str, file: Row) -> Values:
+    kept_as = _HEIF_ENDING.sub(".jpg", name) if file.media_type == "image/jpeg" else name
+    return {"file_id": file.id, "name": kept_as, "size": file.size}
+
+
 def attach(actor: Actor, task_id: str, name: str, receipt: str) -> Row:
     task, file = task_to_attach_to(actor, task_id), received_file(actor, receipt)
     _require_not_overfull(actor, task.id, adding=1)
     attachment_id = journal.insert(
         ATTACHMENT_ROW,
         task_id=task.id,
-        file_id=file.id,
-        name=_HEIF_ENDING.sub(".jpg", name) if file.media_type == "image/jpeg" else name,
-        size=file.size,
+        **columns_for(name, file),
         created_by=actor.user_id,
         agent_name=actor.agent_name,
     )
@@ -147,6 +157,6 @@ def remove_attachment(actor: Actor, attachment: Row) -> None:
 def restore_attachment(actor: Actor, task_id: str, attachment_id: str) -> None:
     task = task_to_attach_to(actor, task_id)
     if actor.one(_ONE_REMOVED, task_id=task.id, id=attachment_id) is None:
-        raise NotFound("attachment", "It may have been restored already.")
+        raise NotFound("attachment", "It may have been restored already, or purged.")
     _require_not_overfull(actor, task.id, adding=1)
     journal.update(ATTACHMENT_ROW, attachment_id, trashed_at=None)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from io import SEEK_END, BytesIO
 from typing import IO, Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, exists, select, update
 
 from alianhub.access.actor import Actor
 from alianhub.errors import Invalid, NotFound, TooLarge, Unavailable
@@ -16,7 +16,7 @@ from alianhub.integrations.files.store import Lost, key_of
 from alianhub.integrations.media_types import SAMPLE_BYTES, media_type_of
 from alianhub.integrations.pictures import clean
 from alianhub.settings import Settings
-from alianhub.storage.attachments import stored_files
+from alianhub.storage.attachments import attachments, stored_files
 from alianhub.storage.database import Transaction
 from alianhub.storage.query import Query, Row, insert_into, with_defaults
 from alianhub.storage.types import now
@@ -169,4 +169,7 @@ def destroy(settings: Settings, db: Transaction, file_id: str) -> None:
         store_of(settings).delete(key)
     with db:
         db.start_writing("files")
-        db.run(delete(stored_files).filter_by(id=file_id, whole=False))
+        # A removed attachment keeps its row, by which the task's history names it.
+        unnamed = ~exists().where(attachments.c.file_id == file_id)
+        db.run(delete(stored_files).filter_by(id=file_id, whole=False).where(unnamed))
+        db.run(update(stored_files).filter_by(id=file_id, whole=False).values(sweep_at=None))

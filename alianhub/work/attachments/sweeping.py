@@ -1,9 +1,9 @@
-"""Destroying files that were sent but never attached: refused, declined, withdrawn or cut off.
+"""Destroying files that were sent but never attached, and those that were removed long ago.
 
 It goes by rows and never lists the store, so the wrong or an older database can destroy nothing.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, delete, exists, or_, select, update
 
@@ -11,20 +11,64 @@ from alianhub.jobs.outbox import Payload, job
 from alianhub.storage.attachments import attachments, speech_jobs, stored_files
 from alianhub.storage.database import Transaction
 from alianhub.storage.install import Install
+from alianhub.storage.journal import changes, entries
 from alianhub.storage.proposals import proposals
-from alianhub.storage.query import Query, Row
+from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.types import now
 from alianhub.work.attachments.files import UNCLAIMED_FOR, destroy
 from alianhub.work.attachments.transcripts import UNFINISHED
 
 LOOSE_JOB_LASTS = timedelta(days=7)
+RESTORABLE_FOR = timedelta(days=30)
 _BATCH = 100
 
+_OF_FILE = attachments.c.file_id == stored_files.c.id
+# Undoing a restore puts the old moment of removal back, and can itself be undone.
+_UNDOABLE = (
+    exists()
+    .where(
+        entries.c.subject_id == attachments.c.task_id,
+        entries.c.row_id == attachments.c.id,
+        changes.c.id == entries.c.change_id,
+        changes.c.at > bindparam("undoable_since"),
+    )
+    .correlate(attachments)
+)
+_ATTACHED = (
+    exists()
+    .where(
+        _OF_FILE,
+        or_(
+            attachments.c.trashed_at.is_(None),
+            attachments.c.trashed_at > bindparam("restorable_since"),
+            _UNDOABLE,
+        ),
+    )
+    .correlate(stored_files)
+)
+_removed = attachments.alias("removed")
+_RELEASE_REMOVED = Query(
+    update(stored_files)
+    .where(
+        stored_files.c.id.in_(select(_removed.c.file_id).where(_removed.c.trashed_at.is_not(None))),
+        stored_files.c.whole,
+        stored_files.c.sweep_at.is_(None),
+        ~_ATTACHED,
+    )
+    .values(sweep_at=bindparam("now"))
+)
+_RELEASE = Query(
+    update(stored_files)
+    .where(
+        stored_files.c.id.in_(select(attachments.c.file_id).where(one_of(attachments.c.id, "ids")))
+    )
+    .values(sweep_at=bindparam("at"))
+)
 _DUE = select(stored_files).where(stored_files.c.sweep_at <= bindparam("now"))
 _NEXT_DUE = Query(_DUE.order_by(stored_files.c.sweep_at).limit(_BATCH))
 _STILL_DUE = Query(
     _DUE.add_columns(
-        exists().where(attachments.c.file_id == stored_files.c.id).label("attached"),
+        _ATTACHED.label("attached"),
         exists()
         .where(
             speech_jobs.c.file_id == stored_files.c.id,
@@ -47,7 +91,7 @@ def sweep_files(install: Install, _payload: Payload) -> None:
     for file in due:
         with db:
             db.start_writing(file.workspace_id)
-            abandoned = _settle(db, file.id)
+            abandoned = _settle(db, file.id, _moments(install, db))
         if abandoned:
             destroy(install.settings, db, file.id)
     if len(due) == _BATCH:
@@ -59,13 +103,34 @@ def sweep_files(install: Install, _payload: Payload) -> None:
 _sweep_more = job("sweep_more_files")(sweep_files.run)
 
 
-def _settle(db: Transaction, file_id: str) -> bool:
+def release_removed(install: Install, db: Transaction) -> None:
+    """Hand the sweep the files that no undo or restore can bring back."""
+    if db.run(_RELEASE_REMOVED, _moments(install, db)):
+        _sweep_more.enqueue(db, {})
+
+
+def release_files(db: Transaction, attachment_ids: list[str]) -> None:
+    """For attachments that are about to be deleted. A second try may be using the same files."""
+    db.run(_RELEASE, {"ids": attachment_ids, "at": now() + UNCLAIMED_FOR})
+
+
+def _moments(install: Install, db: Transaction) -> dict[str, datetime]:
+    undo_window = timedelta(hours=install.current_settings(db).undo_window_hours)
+    return {
+        "now": now(),
+        "since": now() - LOOSE_JOB_LASTS,
+        "restorable_since": now() - RESTORABLE_FOR,
+        "undoable_since": now() - undo_window,
+    }
+
+
+def _settle(db: Transaction, file_id: str, moments: dict[str, datetime]) -> bool:
     """Decide what becomes of a file, and return whether it is to go."""
-    file = db.one(_STILL_DUE, {"id": file_id, "now": now(), "since": now() - LOOSE_JOB_LASTS})
+    file = db.one(_STILL_DUE, {"id": file_id, **moments})
     if file is None:
         return False
     wanted = file.whole and (file.attached or file.has_job or _is_proposed(db, file))
-    again = None if file.attached else now() + UNCLAIMED_FOR
+    again = None if wanted and file.attached else now() + UNCLAIMED_FOR
     db.run(update(stored_files).filter_by(id=file_id).values(whole=bool(wanted), sweep_at=again))
     if not wanted:
         db.run(delete(speech_jobs).filter_by(file_id=file_id))

@@ -171,16 +171,16 @@ def create(actor: Actor, edits: EventEdits, task_id: str | None = None) -> Saved
 def _insert(actor: Actor, details: Details, task_id: str | None = None) -> str:
     own = {"workspace_id": actor.workspace_id, "user_id": actor.user_id, "task_id": task_id}
     event_id = journal.insert(EVENT_ROW, **own, **stored.columns_of(details))
-    _require_room(actor)
+    require_room(actor)
     return event_id
 
 
 def _update(actor: Actor, event_id: str, details: Details) -> None:
     if "over_by" in journal.update(EVENT_ROW, event_id, **stored.columns_of(details)):
-        _require_room(actor)
+        require_room(actor)
 
 
-def _require_room(actor: Actor) -> None:
+def require_room(actor: Actor) -> None:
     [upcoming] = actor.all(_UPCOMING, since=actor.today)
     if upcoming.events > MAX_UPCOMING or upcoming.series > MAX_UPCOMING_SERIES:
         limits = f"{MAX_UPCOMING} events that are not over, {MAX_UPCOMING_SERIES} of them repeating"

@@ -54,6 +54,13 @@ def hours_of(actor: Actor) -> Hours:
     return Hours(time.fromisoformat(own.work_starts), time.fromisoformat(own.work_ends), week)
 
 
+def own_hours(actor: Actor) -> dict[str, Any] | None:
+    """As they are stored, if the person has set any."""
+    own = actor.one(_OWN)
+    names = ("work_starts", "work_ends", "working_days")
+    return {name: getattr(own, name) for name in names} if own and own.work_starts else None
+
+
 def set_hours(actor: Actor, new: NewHours) -> None:
     """Days that are the workspace's go on following it."""
     if new.ends <= new.starts:

@@ -1,116 +1,55 @@
-"""A project or a workspace as JSON: all of it that the actor can open, a few rows at a time."""
+"""A project or a workspace as one JSON document: its records, then the bytes of its files."""
 
+import logging
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 import orjson
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
-from alianhub.journal import Values
+from alianhub.integrations.files.store import Lost, key_of
+from alianhub.settings import Settings
 from alianhub.storage.query import Row
-from alianhub.work.exports.parts import FORMAT, PARTS, VERSION, Part
-from alianhub.work.fields.finding import fields_of
-from alianhub.work.imports.stage import in_batches
-from alianhub.work.people import list_people, names_of
+from alianhub.work.attachments.files import Content
+from alianhub.work.exports.parts import FORMAT, VERSION
+from alianhub.work.exports.walking import Walk
 
-_BELOW = {
-    name: [part for part in PARTS.values() if part.under and part.names[part.under] == name]
-    for name in PARTS
-}
+_PIECE = 256 * 1024
+
+log = logging.getLogger(__name__)
 
 
-def export_file(actor: Actor, project: Row | None) -> IO[bytes]:
-    """Written out first, so that a slow download holds no snapshot of the database open."""
+def export_of(actor: Actor, project: Row | None, *, with_files: bool = True) -> Iterator[bytes]:
+    """The records are written out first, so that a slow download holds no snapshot open."""
     actor.require(Permission.PROJECT_LIST)
     actor.require(Permission.PROJECT_DETAILS)
     head = {"format": FORMAT, "version": VERSION, "exported_at": actor.now}
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    file.write(orjson.dumps(head).removesuffix(b"}") + b',"records":[')
-    for number, record in enumerate(_Walk(actor, project).records()):
-        file.write((b",\n" if number else b"\n") + orjson.dumps(record))
-    file.write(b"\n]}\n")
-    file.seek(0)
-    return file
+    records, files = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+    records.write(orjson.dumps(head).removesuffix(b"}") + b',"records":[')
+    for number, (record, row) in enumerate(Walk(actor, project).records()):
+        records.write((b",\n" if number else b"\n") + orjson.dumps(record))
+        if with_files and record["record"] == "attachment":
+            files.write(orjson.dumps([row["id"], row["file_id"], row["size"]]) + b"\n")
+    return _document(actor.settings, records, files)
 
 
-class _Walk:
-    def __init__(self, actor: Actor, project: Row | None) -> None:
-        self._actor, self._whole = actor, project is None
-        self._projects = {project.id} if project else set(self._ids(PARTS["project"]))
-        self._people: set[str] = set()
-        self._fields: dict[str, list[str]] = defaultdict(list)
-        for project_id in sorted(self._projects):
-            for field in fields_of(actor, project_id):
-                self._fields[field.id].append(project_id)
-
-    def records(self) -> Iterator[Values]:
-        yield from self._of(PARTS["project"], sorted(self._projects))
-        yield from self._of(PARTS["field"], sorted(self._fields))
-        for part in (PARTS["doc"], PARTS["dashboard"]):
-            yield from self._of(part, sorted(self._taken(part, self._ids(part))))
-        if self._whole:
-            yield from self._of(PARTS["goal"], self._ids(PARTS["goal"]))
-        # An address only for those whose address the actor is shown anyway.
-        addresses = {person.id: person.email for person in list_people(self._actor)}
-        for user_id, name in names_of(self._actor, self._people).items():
-            yield {
-                "record": "person",
-                "id": user_id,
-                "name": name,
-                "email": addresses.get(user_id, ""),
-            }
-
-    def _ids(self, part: Part, under: Sequence[str] = ()) -> list[str]:
-        allowed = self._actor.holds(part.scope)
-        return (
-            sorted(row.id for row in self._actor.all(part.ids_under, ids=under)) if allowed else []
-        )
-
-    def _of(self, part: Part, ids: list[str]) -> Iterator[Values]:
-        for batch in in_batches(ids, part.at_once):
-            rows = [row._asdict() for row in self._actor.all(part.by_ids, ids=batch)]
-            for row in rows if part.name == "field" else ():
-                row["project_ids"] = self._fields[row["id"]]
-            for row in self._without_the_unexported(part, rows):
-                for column in part.people:
-                    self._people.update(_listed(row[column]))
-                if part.name == "value" and isinstance(row["value"], list):
-                    self._people.update(row["value"])
-                given = {n: row[n] for n in part.record.model_fields if row[n] is not None}
-                yield {"record": part.name, **given}
-            for below in _BELOW[part.name]:
-                yield from self._of(below, self._ids(below, batch))
-
-    def _without_the_unexported(self, part: Part, rows: list[Values]) -> list[Values]:
-        """No record names a thing that is hidden, in the trash, or outside the export."""
-        for column, other in part.names.items():
-            if column == part.under:
-                continue
-            taken = self._taken(PARTS[other], [i for row in rows for i in _listed(row[column])])
-            # A card or a source that lost what it is about would come to mean something else.
-            essential = part.needs(column) or part.name in ("card", "source")
-            for row in list(rows):
-                if isinstance(row[column], list):
-                    row[column] = [each for each in row[column] if each in taken]
-                elif row[column] and row[column] not in taken:
-                    row[column] = None
-                    if essential:
-                        rows.remove(row)
-        return rows
-
-    def _taken(self, part: Part, ids: Sequence[str]) -> set[str]:
-        if part.name == "field":
-            return self._fields.keys() & set(ids)
-        rows = self._actor.all(part.homes, ids=set(ids)) if ids else []
-        if not self._actor.holds(part.scope):
-            return set()
-        if part.name != "project" and "project_id" not in part.names:
-            return {row.id for row in rows}
-        return {i for i, home in rows if home in self._projects or (self._whole and not home)}
-
-
-def _listed(value: str | list[str] | None) -> list[str]:
-    return value if isinstance(value, list) else [value] if value else []
+def _document(settings: Settings, records: IO[bytes], files: IO[bytes]) -> Iterator[bytes]:
+    with records, files:
+        records.seek(0)
+        yield from iter(partial(records.read, _PIECE), b"")
+        files.seek(0)
+        for attachment_id, file_id, size in map(orjson.loads, files):
+            try:
+                for piece in Content(key_of(file_id), size, "", "").read(settings):
+                    data = b64encode(piece).decode()
+                    yield b",\n" + orjson.dumps(
+                        {"record": "piece", "id": attachment_id, "data": data}
+                    )
+            except Lost:
+                # One lost file must not cost the rest. The import names it.
+                log.error("The file of attachment %s is missing from an export", attachment_id)
+        yield b"\n]}\n"

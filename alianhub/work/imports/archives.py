@@ -1,22 +1,36 @@
 """One of our own exports, read and checked, with new ids in place of the old."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from alianhub.errors import Invalid
 from alianhub.journal import Values
 from alianhub.storage.types import new_id
-from alianhub.work.exports.parts import PARTS, VERSION, Part
-from alianhub.work.exports.records import Person
+from alianhub.work.exports.part import Part
+from alianhub.work.exports.parts import PARTS, VERSION
+from alianhub.work.exports.records.base import Person
+from alianhub.work.exports.records.own import Hours
+from alianhub.work.exports.records.tasks import Piece
+from alianhub.work.imports.files import Files
 from alianhub.work.imports.reading.documents import Document, checked
 from alianhub.work.imports.spool import Spool
 
 # These may name a thing of another project. Everything else stays within its own.
-_ACROSS = {("relation", "other_id"), ("added_list", "list_id"), ("doc", "task_id")}
+_ACROSS = {
+    ("relation", "other_id"),
+    ("added_list", "list_id"),
+    ("doc", "task_id"),
+    ("event", "task_id"),
+    ("history", "about_project_ids"),
+    ("history", "about_list_ids"),
+}
 _NAMED = {other for part in PARTS.values() for other in part.names.values()}
-_MAX_DEPTH = {"task": 3, "folder": 2, "comment": 2, "doc_comment": 2}
+_MAX_DEPTH = {"task": 3, "folder": 2, "comment": 2, "doc_comment": 2, "message": 2}
+_SIGN_OF_LIFE_EVERY = 2000
+# No person has this id, so what is theirs goes to the importer.
+_NOBODY = " "
 
 
 class Known(NamedTuple):
@@ -30,11 +44,14 @@ class Archive(ExitStack):
         super().__init__()
         self._spools = {name: self.enter_context(Spool[Values]()) for name in PARTS}
         self.people: dict[str, Person] = {}
+        self.hours: Hours | None = None
+        self.files = self.enter_context(closing(Files()))
         # By part and old id. None for what is left out, and so is all that belongs to it.
         self.known: dict[str, dict[str, Known | None]] = {name: {} for name in _NAMED}
 
-    def read(self, document: Document) -> None:
-        if (version := document.first("version")) != VERSION:
+    def read(self, document: Document, alive: Callable[[], None]) -> None:
+        """`alive` is called now and then, since a large export takes long to read."""
+        if (version := document.first("version")) not in range(1, VERSION + 1):
             advice = "Upgrade this server first."
             raise Invalid(f"This export is of version {version!s:.20}, not {VERSION}.", advice)
         for number, raw in enumerate(document.each("records.item"), 1):
@@ -42,12 +59,18 @@ class Archive(ExitStack):
             if name == "person":
                 person = checked(Person, raw, what)
                 self.people[person.id] = person
+            elif name == "hours":
+                self.hours = checked(Hours, raw, what)
+            elif name == "piece":
+                self.files.add(checked(Piece, raw, what), what)
             elif name in PARTS:
                 self._spools[name].append(checked(PARTS[name].record, raw, what).model_dump())
             else:
                 raise Invalid(f"{what} is of no known kind.")
-        if not self._spools["project"]:
-            raise Invalid("The export holds no project.")
+            if not number % _SIGN_OF_LIFE_EVERY:
+                alive()
+        if not any(self._spools.values()):
+            raise Invalid("The export holds nothing.")
 
     def stored(self, name: str) -> Spool[Values]:
         return self._spools[name]
@@ -87,6 +110,8 @@ class Archive(ExitStack):
             if not found and (column == "project_ids" or not isinstance(row[column], list)):
                 known[row["old_id"]] = None
                 return None
+            if part.name == "history" and len(found) < len(named):
+                row["private_to"] = row["private_to"] or _NOBODY
             row[column] = [k.id for k in found] if isinstance(row[column], list) else found[0].id
             if (part.name, column) not in _ACROSS and "field" not in (part.name, other):
                 homes.update(each.project_id for each in found)

@@ -1,7 +1,7 @@
 """Fitting an export's rows to this workspace: its people, its fields, and our invariants."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -13,15 +13,20 @@ from alianhub.storage.imports import UNSEEN, UNSEEN_VERSION
 from alianhub.storage.query import Row
 from alianhub.storage.types import fold
 from alianhub.work.attachments.attaching import spell_size
+from alianhub.work.chat.rooms import list_spaces
 from alianhub.work.comments import COMMENT_ROW, MENTION
-from alianhub.work.exports.parts import Part
+from alianhub.work.exports.part import Part
 from alianhub.work.fields.finding import fields_of
 from alianhub.work.fields.formulas import read_formula
 from alianhub.work.fields.rules import PLACING_ROW
 from alianhub.work.fields.types import COMPUTED, NUMERIC, Held, read_value
+from alianhub.work.github.connection import MAX_REPOSITORIES
 from alianhub.work.imports.archives import Archive, Known, damaged
+from alianhub.work.imports.attaching import Attaching
 from alianhub.work.imports.inputs import Warnings
+from alianhub.work.imports.own import Own
 from alianhub.work.imports.people import People, in_pieces
+from alianhub.work.imports.settings import Settings
 from alianhub.work.inputs import parse
 from alianhub.work.statuses import StatusType
 from alianhub.work.time import require_unlocked
@@ -29,11 +34,16 @@ from alianhub.work.views.inputs import ByField
 from alianhub.work.views.saving import field_test
 
 Fitted = list[tuple[Kind, Values]]
-_SIGNATURES = ("author_id", "created_by", "saved_by", "added_by")
+_SIGNATURES = ("author_id", "created_by", "saved_by", "added_by", "made_by", "reviewer_id")
+# What is one person's alone goes to the importer, sooner than to everyone.
+_OWNERS = ("owner_id", "private_to")
 _UNIQUE = {
     "project_member": ("project_id", "user_id"),
     "list_member": ("list_id", "user_id"),
     "goal_person": ("goal_id", "user_id"),
+    "channel_member": ("channel_id", "user_id"),
+    "exception": ("event_id", "day"),
+    "repository": ("project_id", "name"),
     "task": ("project_id", "number"),
     "relation": ("task_id", "other_id"),
     "added_list": ("task_id", "list_id"),
@@ -43,8 +53,15 @@ _UNIQUE = {
 
 
 class Fitting:
-    def __init__(self, actor: Actor, archive: Archive, people: People, warnings: Warnings) -> None:
+    def __init__(
+        self, actor: Actor, archive: Archive, people: People, warnings: Warnings, *, for_real: bool
+    ) -> None:
         self._actor, self._archive, self._people, self._warnings = actor, archive, people, warnings
+        self.settings = Settings(actor, archive, warnings)
+        self.own = Own(actor, archive, people, warnings)
+        self._attaching = Attaching(actor, archive.files, warnings, stores=for_real)
+        self._spaces = {space.folded: space.id for space in list_spaces(actor)}
+        self._repositories: Counter[str] = Counter()
         self._company = {field.folded: field for field in fields_of(actor, None)}
         self._fields: dict[str, Row] = {}
         self.projects: dict[str, Values] = {}
@@ -67,7 +84,7 @@ class Fitting:
         was = {column: row[column] for column in part.people}
         self._fit_people(part, row)
         if part.name in _UNIQUE:
-            key = (part.name, *(row[column] for column in _UNIQUE[part.name]))
+            key = (part.name, *(str(row[column]).lower() for column in _UNIQUE[part.name]))
             if key in self._seen and not part.name.endswith(("member", "person")):
                 raise damaged(part, f"{row['old_id']} repeats another")
             if key in self._seen or row.get("user_id", "") is None:
@@ -88,7 +105,7 @@ class Fitting:
                 row |= self._signed(row, old)
             elif old:
                 row[column] = user_id = self.member(old)
-                if column in (*_SIGNATURES, "owner_id") and not self._people.may_sign_as(user_id):
+                if column in (*_SIGNATURES, *_OWNERS) and not self._people.may_sign_as(user_id):
                     row[column] = me
 
     def _signed(self, row: Values, author: str) -> Values:
@@ -106,10 +123,21 @@ class Fitting:
         return [(COMMENT_ROW, {"task_id": row["task_id"], **each}) for each in said]
 
     def _project(self, _part: Part, row: Values, _was: Values) -> None:
+        self.settings.fit_policy(row)
         self.projects[row["id"]] = row
 
+    def _repository(self, part: Part, row: Values, _was: Values) -> Fitted | None:
+        self._repositories[row["project_id"]] += 1
+        if self._repositories[row["project_id"]] > MAX_REPOSITORIES:
+            raise damaged(part, f"A project has more than {MAX_REPOSITORIES}")
+        if self._actor.is_admin:
+            return None
+        self._warnings.add("Only an owner or admin links repositories. Left out", row["name"])
+        return []
+
     def _status(self, _part: Part, row: Values, _was: Values) -> None:
-        self.statuses[row["project_id"]].append(SimpleNamespace(**row))
+        if not row["trashed_at"]:
+            self.statuses[row["project_id"]].append(SimpleNamespace(**row))
         if row["type"] == StatusType.CLOSED:
             self._closing.add(row["id"])
 
@@ -122,7 +150,7 @@ class Fitting:
         }.get(row["type"], reads is None and not inputs)
         if not sound or any(each.type not in NUMERIC for each in inputs):
             raise damaged(part, f"{row['name']} does not fit its inputs")
-        same = self._company.get(fold(row["name"]))
+        same = None if row["trashed_at"] else self._company.get(fold(row["name"]))
         labels = {option["label"] for option in same.options} if same else set()
         if same and same.type == row["type"] and labels >= {o["label"] for o in row["options"]}:
             self._archive.known["field"][row["old_id"]] = Known(same.id, None, 1)
@@ -133,6 +161,8 @@ class Fitting:
             row["name"] = f"{row['name'][:69]} (imported)"
         row["project_id"], *others = dict.fromkeys(row["project_ids"])
         self._fields[row["id"]] = SimpleNamespace(**row)
+        if row["company_wide"] and not same:
+            self.settings.fit_company_field(row)
         placings = ({"field_id": row["id"], "project_id": each} for each in others)
         return [(part.kind, row), *((PLACING_ROW, placing) for placing in placings)]
 
@@ -141,7 +171,8 @@ class Fitting:
         self._list_of[row["id"]] = row["list_id"]
         if (
             self._list_of.get(row["parent_id"], row["list_id"]) != row["list_id"]
-            or row["task_type"] not in project["task_types"]
+            # The trash does not keep a type from being removed.
+            or (row["task_type"] not in project["task_types"] and not row["trashed_at"])
             or row["number"] > project["last_task_number"]
             or bool(row["closed_at"]) != (row["status_id"] in self._closing)
         ):
@@ -185,9 +216,36 @@ class Fitting:
             self._warnings.add("Views whose filter by a field does not fit lost it", row["name"])
 
     def _attachment(self, _part: Part, row: Values, _was: Values) -> Fitted:
-        self._warnings.add("An export holds no files, so comments name them", row["name"])
         had = f"It had the file {row['name']} ({spell_size(row['size'])})."
-        return self._note(row, f"{had}\n\n{row['transcript'] or ''}".strip())
+        said = f"{had}\n\n{row['transcript'] or ''}".strip()
+        return self._attaching.fit(row) or self._note(row, said)
+
+    def _doc(self, _part: Part, row: Values, _was: Values) -> None:
+        row["updated_at"] = row["updated_at"] or row["created_at"]
+
+    def _space(self, _part: Part, row: Values, _was: Values) -> Fitted | None:
+        """It joins the one of the same name."""
+        space_id = self._spaces.setdefault(fold(row["name"]), row["id"])
+        self._archive.known["space"][row["old_id"]] = Known(space_id, None, 1)
+        return None if space_id == row["id"] else []
+
+    def _channel(self, part: Part, row: Values, _was: Values) -> None:
+        if (key := (part.name, row["list_id"] or row["id"])) in self._seen:
+            raise damaged(part, f"{row['old_id']} repeats another")
+        self._seen.add(key)
+
+    def _event(self, _part: Part, row: Values, was: Values) -> Fitted | None:
+        if self.own.fit_event(row, self.name(was["user_id"])):
+            return None
+        self._archive.known["event"][row["old_id"]] = None
+        return []
+
+    def _exception(self, _part: Part, row: Values, _was: Values) -> None:
+        self.own.fit_exception(row)
+
+    def _timesheet(self, _part: Part, row: Values, was: Values) -> Fitted:
+        self.own.fit_sheet(row, self.name(was["user_id"]))
+        return []
 
     def _time(self, part: Part, row: Values, was: Values) -> Fitted:
         with suppress(Refused):

@@ -1,5 +1,6 @@
 """From a file of any known kind to its preview, or to its tasks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO
@@ -9,7 +10,15 @@ from alianhub.errors import Invalid
 from alianhub.storage.query import Row
 from alianhub.work.exports.parts import FORMAT
 from alianhub.work.fields.finding import fields_of
-from alianhub.work.imports.inputs import MAX_ROWS, Choices, Report, Warnings, require_rows
+from alianhub.work.imports.inputs import (
+    ANY_SIZE,
+    MAX_ROWS,
+    SPLIT,
+    Choices,
+    Report,
+    Warnings,
+    require_rows,
+)
 from alianhub.work.imports.loading import Loading
 from alianhub.work.imports.reading import tables
 from alianhub.work.imports.reading.columns import KEEP, bare
@@ -24,12 +33,26 @@ from alianhub.work.imports.stage import Stage
 from alianhub.work.imports.targets import target_of
 
 
+def is_export(file: IO[bytes]) -> bool:
+    """By how ours begin, so that the answer is quick whatever the size."""
+    file.seek(0)
+    return bool(re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), file.read(200)))
+
+
 class Importing:
     """`report` fills up as it goes, so that after a refusal it still holds the columns."""
 
     def __init__(
-        self, actor: Actor, choices: Choices, report: Report, limit: int = MAX_ROWS
+        self,
+        actor: Actor,
+        choices: Choices,
+        report: Report,
+        limit: int = MAX_ROWS,
+        *,
+        any_export: bool = False,
     ) -> None:
+        """With `any_export`, the limit on rows does not hold for one of our own exports."""
+        self._any_export = any_export
         self._actor, self._choices, self._report, self._limit = actor, choices, report, limit
         self._warnings = Warnings()
 
@@ -51,9 +74,9 @@ class Importing:
         self._table(tables.csv_lines(file, "utf-8-sig"))
         self._report["warnings"] = self._warnings.lines()
 
-    def _require_few(self, rows: Iterator[object]) -> None:
+    def _require_few(self, rows: Iterator[object], advice: str = SPLIT) -> None:
         """Counting takes a fraction of the time that reading does, so too many are refused soon."""
-        require_rows(sum(1 for _ in islice(rows, self._limit + 1)), self._limit)
+        require_rows(sum(1 for _ in islice(rows, self._limit + 1)), self._limit, advice)
 
     def _encoding_of(self, file: IO[bytes]) -> str:
         encoding = tables.encoding_of(file)
@@ -80,9 +103,9 @@ class Importing:
 
     def _document(self, document: Document) -> None:
         if document.first("format") == FORMAT:
-            self._require_few(
-                kind for kind in document.each("records.item.record") if kind == "task"
-            )
+            if not self._any_export:
+                tasks = (kind for kind in document.each("records.item.record") if kind == "task")
+                self._require_few(tasks, ANY_SIZE)
             restoring = Restoring(self._actor, self._choices, self._report, self._warnings)
             restoring.run(document, self._file_name, self._stage)
         elif document.first("cards.item") and document.first("lists.item"):

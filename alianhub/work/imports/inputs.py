@@ -11,7 +11,9 @@ from alianhub.work.inputs import BlankIsNull, Input, Name
 from alianhub.work.projects import ProjectName
 
 MAX_BYTES, MAX_ROWS = 100 * 1024 * 1024, 200_000
-TOO_LARGE = "An import may be at most 100 MiB."
+SPLIT = "Split the file."
+ANY_SIZE = "The command `alianhub import` takes an AlianHub export of any size."
+TOO_LARGE = f"An import may be at most 100 MiB. {ANY_SIZE}"
 MAX_WARNINGS, _EXAMPLES = 60, 5
 
 DateOrder = Literal["day_first", "month_first"]
@@ -95,12 +97,12 @@ def new_report() -> Report:
 
 def require_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise TooLarge(TOO_LARGE, "Export it in parts.")
+        raise TooLarge(TOO_LARGE, "Import anything else in parts.")
 
 
-def require_rows(rows: int, limit: int) -> None:
+def require_rows(rows: int, limit: int, advice: str = SPLIT) -> None:
     if rows > limit:
-        raise TooLarge(f"An import of this kind has at most {limit:,} rows.", "Split the file.")
+        raise TooLarge(f"An import of this kind has at most {limit:,} rows.", advice)
 
 
 class Warnings:

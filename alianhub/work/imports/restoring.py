@@ -4,30 +4,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic.alias_generators import to_camel
-
 from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
-from alianhub.errors import Conflict, Invalid, Problem
+from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Kind, Values
-from alianhub.journal.change import open_change
 from alianhub.storage.types import new_id
-from alianhub.work.automations.inputs import RuleParts
-from alianhub.work.automations.rules import create_rule
 from alianhub.work.comments import COMMENT_ROW
-from alianhub.work.docs.rules import PAGE_ROW
-from alianhub.work.exports.parts import PARTS, Part
+from alianhub.work.exports.part import Part
+from alianhub.work.exports.parts import PARTS
 from alianhub.work.fields.computing import work_out
 from alianhub.work.imports.archives import Archive
+from alianhub.work.imports.automations import add_rule
 from alianhub.work.imports.fitting import Fitted, Fitting
 from alianhub.work.imports.inputs import Choices, Report, Warnings
 from alianhub.work.imports.people import People
 from alianhub.work.imports.reading.documents import Document
 from alianhub.work.imports.rules import IMPORT_ROW, LIVE_IMPORTS
+from alianhub.work.imports.settings import SETTINGS
 from alianhub.work.imports.stage import Stage, in_batches
 from alianhub.work.imports.targets import imported_projects
-from alianhub.work.inputs import parse
 from alianhub.work.people import opens_project
 from alianhub.work.projects import PROJECT_MEMBER_ROW, PROJECT_ROW, find_project, free_key
 from alianhub.work.statuses import check_statuses
@@ -42,7 +38,12 @@ _NEEDS = {
     "doc": Permission.DOC_WRITE,
     "field": Permission.PROJECT_CUSTOM_FIELD,
     "time": Permission.TIMESHEET,
+    "space": Permission.LIST_CREATE,
+    "message": Permission.TASK_COMMENT,
 }
+# Those of them that are in no project have nothing else to keep them out of sight while staged.
+_LOOSE = ("doc", "space", "channel", "event")
+_LOOSE_KINDS = [PARTS[name].kind for name in _LOOSE]
 
 
 class Restoring:
@@ -57,11 +58,13 @@ class Restoring:
 
     def run(self, document: Document, file_name: str, stage: Stage | None) -> None:
         with Archive() as self._archive:
-            self._archive.read(document)
+            self._archive.read(document, stage.show_life if stage else lambda: None)
             self._require(self._actor)
-            self._fitting = Fitting(self._actor, self._archive, self._people, self._warnings)
+            self._fitting = Fitting(
+                self._actor, self._archive, self._people, self._warnings, for_real=bool(stage)
+            )
             self._choose_projects()
-            for part in PARTS.values():
+            for part in (part for part in PARTS.values() if part.name not in SETTINGS):
                 for batch in in_batches(self._fitted(part), max(part.at_once, 20)):
                     if stage:
                         with stage.step():
@@ -69,7 +72,7 @@ class Restoring:
             for project_id in self._fitting.projects:
                 check_statuses(self._fitting.statuses[project_id])
             self._report["people"] = self._people.seen()
-            if stage and self._fitting.projects:
+            if stage and (self._fitting.projects or not self._archive.stored("project")):
                 self._publish(stage, file_name)
 
     def _require(self, actor: Actor) -> None:
@@ -77,6 +80,8 @@ class Restoring:
         for name, permission in _NEEDS.items():
             if self._archive.stored(name):
                 actor.require(permission)
+        if self._archive.files:
+            actor.require(Permission.TASK_ATTACHMENTS)
 
     def _choose_projects(self) -> None:
         """Leave out those that came in before, and with them whatever belongs to no project."""
@@ -93,9 +98,13 @@ class Restoring:
                 raise Invalid("An AlianHub export makes projects of its own.", advice)
         if left_out := archive.known["project"]:
             report["skipped"] = sum(row["project_id"] in left_out for row in archive.stored("task"))
-            for name in ("doc", "dashboard", "goal"):
-                own = (row["id"] for row in archive.stored(name) if not row.get("project_id"))
-                archive.known[name].update(dict.fromkeys(own))
+            for name in (*_LOOSE, "dashboard", "goal", "timesheet"):
+                rows = archive.stored(name)
+                own = [r["id"] for r in rows if not (r.get("project_id") or r.get("list_id"))]
+                archive.known.setdefault(name, {}).update(dict.fromkeys(own))
+                if own and len(left_out) < len(projects):
+                    said = "Part of this export came in before, so what is in no project is skipped"
+                    self._warnings.add(said, f"{name}s")
         report["created"] = len(archive.stored("task")) - report["skipped"]
 
     def _made_from(self, actor: Actor, origin: str, name: str, named: Any = None) -> str | None:
@@ -119,7 +128,7 @@ class Restoring:
             if part.name == "task":
                 self._counts[row["home"], "tasks"] += 1
                 self._counts[row["home"], "closed"] += bool(row["closed_at"])
-                self._tops += [] if row["parent_id"] else [row["id"]]
+                self._tops += [] if row["parent_id"] or row["trashed_at"] else [row["id"]]
             if part.name in _LATE:
                 self._late += ((part, each) for _, each in fitted)
             else:
@@ -132,7 +141,7 @@ class Restoring:
         for kind, row in rows:
             if kind is PROJECT_ROW:
                 row["key"] = free_key(self._actor, row["name"], row["old_key"])
-            if kind is PROJECT_ROW or (kind is PAGE_ROW and not row["project_id"]):
+            if kind is PROJECT_ROW or (kind in _LOOSE_KINDS and not row["home"]):
                 stage.add_unseen(kind, [_columns(kind, row)])
             else:
                 by_kind[kind].append(row)
@@ -155,9 +164,12 @@ class Restoring:
             with stage.step():
                 work_out(self._actor, tops)
         projects = self._fitting.projects
-        self._report["projectId"] = next(iter(projects))
+        self._report["projectId"] = next(iter(projects), None)
         with stage.publishing() as actor:
             self._require(actor)
+            self._fitting.settings.apply(actor, projects)
+            self._fitting.own.add_sheets(actor)
+            self._fitting.own.add_calendar(actor, self._fitting.member)
             for project_id, project in projects.items():
                 if self._made_from(actor, project["old_id"], project["name"]):
                     raise Conflict("Another import has just brought that in.")
@@ -165,7 +177,7 @@ class Restoring:
                     journal.insert(PROJECT_MEMBER_ROW, project_id=project_id, user_id=actor.user_id)
             for part, row in self._late:
                 if part.name == "automation":
-                    self._add_rule(actor, row)
+                    add_rule(actor, row, self._renamed, self._warnings)
                 else:
                     journal.insert(part.kind, **_columns(part.kind, row))
             self._report["warnings"] = self._warnings.lines()
@@ -181,33 +193,9 @@ class Restoring:
                     **{n: self._counts[project_id, n] for n in ("tasks", "closed", "comments")},
                 )
 
-    def _add_rule(self, actor: Actor, row: Values) -> None:
-        def renamed(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {to_camel(name): renamed(each) for name, each in value.items()}
-            if isinstance(value, list):
-                return list(map(renamed, value))
-            if not isinstance(value, str):
-                return value
-            status = self._archive.known["status"].get(value)
-            return status.id if status else self._fitting.member(value) or value
-
-        tests = [
-            {"field": test["field"], "op": test["op"], "value": _value(renamed(test["values"]))}
-            for test in row["conditions"]
-        ]
-        rule = {"name": row["name"][:100], "trigger": row["trigger"], "conditions": tests}
-        try:
-            parts = parse(RuleParts, rule | {"actions": renamed(row["steps"])})
-            with open_change().attempt():
-                project = find_project(actor, row["project_id"])
-                create_rule(actor, project, parts, reacts=row["reacts"])
-        except Problem as problem:
-            self._warnings.add(f"The automation {row['name']} was left out ({problem.message})")
-
-
-def _value(values: list[Any]) -> Any:
-    return values[0] if len(values) == 1 else values or None
+    def _renamed(self, old_id: str) -> str | None:
+        status = self._archive.known["status"].get(old_id)
+        return status.id if status else self._fitting.member(old_id)
 
 
 def _columns(kind: Kind, row: Values) -> Values:

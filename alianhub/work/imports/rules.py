@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import bindparam, exists, func, or_, select, update
+from sqlalchemy import bindparam, case, exists, func, or_, select, update
 
 from alianhub import journal
 from alianhub.access import visibility as sql
@@ -42,7 +42,9 @@ _NEXT_SEQ = Query(
 _SHOW = Query(
     update(tasks)
     .where(_ITS_OWN, ~TASK_PUBLISHED)
-    .values(trashed_at=None, **parameters(tasks, ("version", "updated_at")))
+    # One that an export brought in the trash stays there.
+    .values(trashed_at=case((tasks.c.trashed_at != UNSEEN, tasks.c.trashed_at)))
+    .values(parameters(tasks, ("version", "updated_at")))
 )
 _HIDE = Query(
     update(tasks)

@@ -78,7 +78,13 @@ def run_uploaded(install: Install, run_id: str) -> None:
 
 
 def carry_out(
-    install: Install, run: Row, file: IO[bytes], *, for_real: bool, afterwards: State
+    install: Install,
+    run: Row,
+    file: IO[bytes],
+    *,
+    for_real: bool,
+    afterwards: State,
+    any_export: bool = False,
 ) -> Report:
     """For a run that is WORKING. Unless it is imported, it is left in the state `afterwards`."""
     db, report, published = install.database.transaction(), new_report(), False
@@ -92,7 +98,7 @@ def carry_out(
 
     def finish(change: Change | None) -> None:
         nonlocal published
-        outcome = {"report": report, "change_id": change and change.id}
+        outcome = {"report": report, "change_id": change.id if change and change.entries else None}
         published = move_run(db, run.id, State.WORKING, State.DONE, **outcome)
         clear_away.enqueue(db, {"id": run.id})
 
@@ -100,7 +106,8 @@ def carry_out(
         with db:
             actor = load_person(install, db, run.workspace_id, run.user_id)
             stage = SteppedStage(actor, run.id, take_turn, finish) if for_real else None
-            Importing(actor, parse(Choices, run.choices), report).run(file, run.file_name, stage)
+            importing = Importing(actor, parse(Choices, run.choices), report, any_export=any_export)
+            importing.run(file, run.file_name, stage)
     except BaseException as error:
         clear_stage(install, run)
         problem = error.sentence if isinstance(error, Problem) else INTERRUPTED

@@ -7,6 +7,7 @@ yet, or are marked `UNSEEN` themselves.
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import islice
 from typing import TypeVar
 
@@ -42,18 +43,25 @@ class Stage:
     def __init__(self, actor: Actor) -> None:
         self.actor = actor
         self.rows_staged = 0
-        self._unseen: list[tuple[Kind, str]] = []
+        self._unseen: list[tuple[Kind, str, datetime | None]] = []
 
     @contextmanager
     def step(self) -> Iterator[None]:
         """Everything is staged within one of these."""
         yield
 
+    def show_life(self) -> None:
+        """For long work between steps, which the sweep would take for a death."""
+        with self.step():
+            pass
+
     @contextmanager
     def publishing(self) -> Iterator[Actor]:
         open_change().fires_rules = False
-        for kind, row_id in self._unseen:
+        for kind, row_id, trashed_at in self._unseen:
             reveal(kind, row_id)
+            if trashed_at:
+                journal.update(kind, row_id, trashed_at=trashed_at)
         yield self.actor
 
     def load(self, kind: Kind, rows: list[Values]) -> None:
@@ -61,9 +69,9 @@ class Stage:
         journal.load(kind, rows)
 
     def add_unseen(self, kind: Kind, rows: list[Values]) -> None:
-        """Rows that publishing will bring into sight, each with an entry."""
+        """Rows that publishing will bring into sight, or into the trash, each with an entry."""
         self.load(kind, [row | {"trashed_at": UNSEEN} for row in rows])
-        self._unseen += ((kind, row["id"]) for row in rows)
+        self._unseen += ((kind, row["id"], row.get("trashed_at")) for row in rows)
 
     def mark_imported(self, rows: list[Values]) -> None:
         self.actor.db.run_many(insert_into(imported_tasks), rows)

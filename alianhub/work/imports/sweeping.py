@@ -7,6 +7,7 @@ from sqlalchemy import Column, bindparam, delete, exists, or_, select, update
 
 from alianhub.jobs.outbox import Payload, job
 from alianhub.journal.kinds import KINDS
+from alianhub.storage.attachments import attachments
 from alianhub.storage.fields import computed_values
 from alianhub.storage.imports import import_batches, import_runs, import_uploads, imported_tasks
 from alianhub.storage.install import Install
@@ -14,6 +15,7 @@ from alianhub.storage.query import Query, Row, one_of
 from alianhub.storage.search import texts
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.storage.types import Moment, now
+from alianhub.work.attachments.sweeping import release_files
 from alianhub.work.imports.runs import BUSY, RUN, State, move_run
 
 INTERRUPTED = "The import was interrupted, so nothing was imported."
@@ -60,6 +62,8 @@ def clear_stage(install: Install, run: Row) -> None:
                 return
             table, these = KINDS[batch.kind].table, {"ids": batch.row_ids}
             db.run(_UNINDEX, these)
+            if table is attachments:
+                release_files(db, batch.row_ids)
             for column in (texts.c.id, *(_DERIVED if table is tasks else ()), table.c.id):
                 db.run(_delete(column), these)
             db.run(_delete(import_batches.c.id), {"ids": [batch.id]})

@@ -56,7 +56,8 @@ _IN_REVIEW = Query(
 
 def _guard(actor: Actor, entry: Entry) -> None:
     sheet = actor.one(_BY_ID, id=entry.row_id)
-    if sheet and sheet.user_id != actor.user_id:
+    takes_back = actor.is_admin and entry.values.get("imported")
+    if sheet and sheet.user_id != actor.user_id and not takes_back:
         raise Refused("Only its own person sends a week for approval.")
 
 
@@ -75,6 +76,7 @@ SHEET_ROW = Kind(
         "sent_back_because": Field("Sent back because"),
     },
     undoable=False,
+    undoable_if="imported",
     guard=_guard,
 )
 
@@ -212,7 +214,8 @@ def _totals(week: Week) -> dict[str, int]:
 def _tell_of_review(change: Change) -> None:
     actor = change.actor
     for entry in change.entries:
-        if entry.kind is SHEET_ROW and (status := entry.values.get("status")):
+        by_hand = entry.kind is SHEET_ROW and not entry.values.get("imported")
+        if by_hand and (status := entry.values.get("status")):
             if status == "submitted":
                 told = {
                     p.id for p in list_people(actor) if p.role in (RoleKind.OWNER, RoleKind.ADMIN)
