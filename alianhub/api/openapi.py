@@ -19,6 +19,7 @@ _ERRORS = {
     "401": "The token is missing, or does not work.",
     "403": "The token, its person or a policy does not allow it.",
     "404": "It does not exist, or the person cannot open it.",
+    "414": "The address is longer than about 4,000 bytes.",
     "422": "The request is well formed, but names something unknown or breaks a rule.",
     "429": "Too many requests. Wait for Retry-After seconds.",
 }
@@ -28,8 +29,6 @@ _WRITING_ERRORS = {
     "413": "The body is too large.",
     "415": "The body has the wrong media type.",
 }
-# The HTTP server answers this itself, so not as a problem document.
-_TOO_LONG = {"414": {"description": "The address is longer than about 4,000 bytes."}}
 _PROBLEM = {
     "type": "object",
     "properties": {
@@ -87,6 +86,5 @@ def _operation(each: Route) -> Schema:
         "tags": [each.path.split("/")[1]],
         "parameters": [*parts, *own.get("parameters", ())],
         "responses": {s: {"$ref": f"#/components/responses/{s}"} for s in errors}
-        | _TOO_LONG
         | own["responses"],
     }

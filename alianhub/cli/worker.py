@@ -20,6 +20,7 @@ from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
 from alianhub.cli.client_socket import ClientSocket
+from alianhub.cli.oversized import refusal_of
 from alianhub.waiting import WAITING
 
 _TICK_SECONDS = 0.004
@@ -177,6 +178,12 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             conn.close(graceful=True)
         conn.close()
         return False
+
+    def handle_error(self, req: Any, client: Any, addr: Any, exc: BaseException) -> None:
+        if refusal := refusal_of(exc, self.cfg):
+            client.sendall(refusal)
+        else:
+            super().handle_error(req, client, addr, exc)
 
     def _keepalive_after(self, _conn: Any, keepalive: bool) -> bool:
         return keepalive

@@ -179,3 +179,11 @@ def test_rest_and_mcp_share_one_allowance(start_server):
     assert sum(each.status_code == 200 for pair in answers for each in pair) <= 8
     assert problem(answers[-1][1], 429)["retryAfter"] == int(answers[-1][1].headers["Retry-After"])
     assert http(team.server.url).get("/api/openapi.json").json()["openapi"] == "3.1.0"
+
+
+def test_an_oversized_address_or_header_is_a_problem_too(team):
+    api = rest(team)
+    assert "4,094 bytes" in problem(api.get("/tasks", params={"query": "a" * 5000}), 414)["detail"]
+    assert (
+        "8,190 bytes" in problem(api.get("/tasks", headers={"X-Long": "a" * 9000}), 431)["detail"]
+    )
