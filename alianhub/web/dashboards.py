@@ -9,8 +9,9 @@ from alianhub.access.actor import Actor
 from alianhub.storage.query import Row
 from alianhub.web.views import action, page, read_form, see_other
 from alianhub.work.dashboards import editing
-from alianhub.work.dashboards.cards import CARD_KINDS, draw, spell_period
+from alianhub.work.dashboards.cards import CARD_KINDS, draw
 from alianhub.work.dashboards.figures import Period
+from alianhub.work.inputs import spell_choice
 
 blueprint = Blueprint("dashboards", __name__, url_prefix="/dashboards")
 
@@ -45,7 +46,7 @@ def edit(actor: Actor, dashboard_id: str) -> str:
         dashboard=dashboard,
         cards=editing.cards_of(actor, dashboard),
         kinds=CARD_KINDS,
-        periods=[(period, spell_period(period)) for period in get_args(Period)[1:]],
+        periods=[(period, spell_choice(period)) for period in get_args(Period)[1:]],
     )
 
 

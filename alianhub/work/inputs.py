@@ -100,6 +100,11 @@ def _has_nul(value: Any) -> bool:
     return isinstance(value, list) and any(map(_has_nul, value))
 
 
+def spell_choice(choice: str) -> str:
+    """A choice such as `this_week`, as people read it."""
+    return choice.replace("_", " ").capitalize()
+
+
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be blank")

@@ -25,7 +25,7 @@ from alianhub.storage.query import Query, Row, contains
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey, fold
 from alianhub.work.imports.uses import import_that_made, worked_on_since
-from alianhub.work.inputs import AnyCase, BlankIsNull, Input, Name, NotBlank, OneLine
+from alianhub.work.inputs import AnyCase, BlankIsNull, Input, Name, NotBlank, OneLine, spell_choice
 from alianhub.work.lists import LIST_ROW
 from alianhub.work.people import find_person, widens_if_made_public
 from alianhub.work.statuses import add_starting_statuses
@@ -94,10 +94,6 @@ def _spell_overrides(overrides: dict[str, dict[str, bool]]) -> str:
     return str(sum(map(len, overrides.values())))
 
 
-def _spell_choice(choice: str) -> str:
-    return choice.replace("_", " ").capitalize()
-
-
 PROJECT_ROW = Kind(
     projects,
     "project",
@@ -114,8 +110,8 @@ PROJECT_ROW = Kind(
         "working_days": Field("Working days", show=spell_weekdays),
         "overrides": Field("Permissions that differ here", show=_spell_overrides),
         "queue_on": Field("Project manager on"),
-        "agents_done": Field("Agents close tasks", show=_spell_choice),
-        "agents_mode": Field("Agents work on", show=_spell_choice),
+        "agents_done": Field("Agents close tasks", show=spell_choice),
+        "agents_mode": Field("Agents work on", show=spell_choice),
         "agents_paused": Field("Agents paused"),
         "agents_at_once": Field("Agents at once"),
         "agents_brake": Field("Tasks an agent changes in ten minutes"),

@@ -12,19 +12,13 @@ from alianhub.storage.projects import projects
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import now
 from alianhub.tools.registry import TOOLS
-from alianhub.work.tasks.changing import update_task
-from alianhub.work.tasks.inputs import TaskEdits
+from tests.support.by_hand import edit
 from tests.support.clients import Agent, words
 
 
 def at_once(count, work):
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, range(count)))
-
-
-def edit(team, task, **edits):
-    with team.acting() as actor:
-        update_task(actor, task, TaskEdits(**edits))
 
 
 def ask_to_close(agent, task, **more):

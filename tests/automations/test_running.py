@@ -10,7 +10,6 @@ from sqlalchemy import update
 from alianhub.jobs.outbox import JOBS
 from alianhub.journal.change import open_change
 from alianhub.storage.automations import automation_clocks, automation_notices
-from alianhub.storage.notifications import notifications
 from alianhub.storage.outbox import outbox
 from alianhub.storage.tasks import tasks
 from alianhub.storage.workspaces import members
@@ -21,6 +20,7 @@ from alianhub.work.tasks.changing import create_subtask, create_task
 from alianhub.work.tasks.inputs import NewTask
 from alianhub.work.tasks.lead import set_lead
 from tests.support.automations import Rules, step, when
+from tests.support.by_hand import told
 from tests.support.fields import add_field
 from tests.support.team import Team
 from tests.support.waiting import eventually
@@ -35,10 +35,6 @@ def day(offset):
 def subtask(team, parent):
     with team.acting() as actor:
         return create_subtask(actor, parent, NewTask(title="A part"))
-
-
-def told(team, role):
-    return [row.text for row in team.rows(notifications, user_id=team.ids[role])]
 
 
 def test_each_trigger_answers_its_own_event_and_no_other(team, rules):

@@ -10,7 +10,6 @@ from alianhub.storage.automations import automation_runs
 from alianhub.storage.comments import comments
 from alianhub.storage.fields import computed_values
 from alianhub.storage.imports import import_batches, import_runs
-from alianhub.storage.journal import changes
 from alianhub.storage.notifications import notifications
 from alianhub.storage.projects import projects
 from alianhub.storage.tasks import tasks
@@ -22,6 +21,7 @@ from alianhub.work.fields.inputs import FieldSpec
 from alianhub.work.imports.stage import SteppedStage
 from alianhub.work.imports.sweeping import sweep
 from alianhub.work.inputs import parse
+from tests.support.by_hand import last_change
 from tests.support.clients import words
 from tests.support.importing import bring, tasks_in
 from tests.support.rest import rest
@@ -90,10 +90,6 @@ def test_nothing_shows_until_all_does_and_one_undo_takes_it_back(team, monkeypat
     assert not {key for key in snapshot(team).keys() - before.keys() if key[1] != "comments"}
     assert "Undone." in words(team.person().undo(last_change(team)))
     assert snapshot(team) == whole and len(agent.call("tasks_next")["tasks"]) == 3
-
-
-def last_change(team):
-    return max(team.rows(changes, workspace_id=team.workspace_id), key=lambda row: row.seq).id
 
 
 @pytest.mark.parametrize("target", [{"projectId": "WEB"}, {"newProject": "Zebras"}])

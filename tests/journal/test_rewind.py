@@ -1,14 +1,8 @@
 from alianhub.storage.tasks import tasks
-from alianhub.work.tasks.changing import update_task
-from alianhub.work.tasks.inputs import TaskEdits
+from tests.support.by_hand import edit
 from tests.support.clients import field_value, words
 from tests.support.rewinding import moment, rewind, rewind_path
 from tests.support.snapshot import snapshot
-
-
-def edit(team, task, **edits):
-    with team.acting() as actor:
-        update_task(actor, task, TaskEdits(**edits))
 
 
 def test_a_rewind_takes_back_everything_since_and_can_be_undone(team):

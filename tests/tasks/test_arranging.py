@@ -3,20 +3,16 @@
 import pytest
 
 from alianhub.storage.accounts import users
-from alianhub.storage.notifications import notifications
 from alianhub.storage.projects import projects
 from alianhub.storage.proposals import proposals
 from alianhub.storage.tasks import tasks
+from tests.support.by_hand import told
 from tests.support.snapshot import snapshot
 from tests.support.team import Team
 
 
 def row_of(team, task_id):
     return team.rows(tasks, id=task_id)[0]
-
-
-def told(team, role):
-    return [row.text for row in team.rows(notifications, user_id=team.ids[role])]
 
 
 def test_assign_sets_adds_and_removes(team):

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from alianhub.storage.journal import changes
 from alianhub.storage.notifications import notifications
 from alianhub.storage.projects import projects, statuses
 from alianhub.storage.tasks import tasks
 from alianhub.storage.workspaces import roles, workspace_statuses, workspaces
+from tests.support.by_hand import last_change
 from tests.support.clients import field_value, words
 from tests.support.snapshot import snapshot
 
@@ -18,10 +18,6 @@ def status_ids(team, project):
 
 def role_id(team, name):
     return team.rows(roles, workspace_id=team.workspace_id, name=name)[0].id
-
-
-def last_change(team):
-    return max(team.rows(changes, workspace_id=team.workspace_id), key=lambda row: row.seq).id
 
 
 def test_a_custom_role_holds_at_once_for_a_person_and_their_agent(team):

@@ -10,6 +10,7 @@ from alianhub.storage.query import Row
 from alianhub.work.dashboards import task_cards, time_cards
 from alianhub.work.dashboards.agent_card import agent_spend
 from alianhub.work.dashboards.figures import Asking, Figures, days_of
+from alianhub.work.inputs import spell_choice
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,6 @@ class Drawn:
     figures: Figures
 
 
-def spell_period(period: str) -> str:
-    return period.replace("_", " ").capitalize()
-
-
 def draw(viewer: Actor, cards: list[Row], project_id: str | None) -> list[Drawn]:
     """Each from the work that this viewer may see. `project_id` is the dashboard's."""
     wanted = [card.project_id or project_id for card in cards]
@@ -67,7 +64,7 @@ def draw(viewer: Actor, cards: list[Row], project_id: str | None) -> list[Drawn]
             days = days_of(card.period or kind.period, viewer.today)
             figures = kind.figures(Asking(viewer, project, *days))
         name = None if card.kind == "agent_spend" else name
-        subtitle = " · ".join(filter(None, (name, card.period and spell_period(card.period))))
+        subtitle = " · ".join(filter(None, (name, card.period and spell_choice(card.period))))
         drawn.append(Drawn(card, kind.title, subtitle, figures))
     return drawn
 

@@ -16,9 +16,9 @@ from alianhub.journal import Entry, Field, Kind, Values
 from alianhub.storage.accounts import users
 from alianhub.storage.dashboards import dashboard_cards, dashboards
 from alianhub.storage.query import Query, Row
-from alianhub.work.dashboards.cards import CARD_KINDS, spell_period
+from alianhub.work.dashboards.cards import CARD_KINDS
 from alianhub.work.dashboards.figures import Period
-from alianhub.work.inputs import BlankIsNull, Input, NotBlank, OneLine, OptionalName
+from alianhub.work.inputs import BlankIsNull, Input, NotBlank, OneLine, OptionalName, spell_choice
 from alianhub.work.projects import find_project
 
 MAX_CARDS = 60
@@ -85,7 +85,7 @@ CARD_ROW = Kind(
     permission=Permission.TASK_LIST,
     fields={
         "kind": Field("Card", show=lambda kind: CARD_KINDS[kind].title),
-        "period": Field("Period", show=spell_period),
+        "period": Field("Period", show=spell_choice),
         "project_id": Field("Project", names=PROJECT),
     },
     guard=_guard,
