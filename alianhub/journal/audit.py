@@ -9,36 +9,40 @@ from sqlalchemy import BigInteger, bindparam, or_, select
 
 from alianhub.access.actor import Actor, credit
 from alianhub.access.things import Ref, opens, path_of
-from alianhub.access.visibility import VIEWER, VIEWER_IS_ADMIN, VIEWER_WORKSPACE, Predicate
+from alianhub.access.visibility import VIEWER, VIEWER_IS_ADMIN, VIEWER_WORKSPACE, Predicate, checked
 from alianhub.errors import NotFound
 from alianhub.journal.describe import Description, Wording
 from alianhub.journal.entry import Entry
 from alianhub.storage.accounts import users
 from alianhub.storage.database import Transaction
 from alianhub.storage.journal import changes, entries
-from alianhub.storage.query import Query, Row, one_of
+from alianhub.storage.lookups import with_id
+from alianhub.storage.query import Query, Row
 
 NEWEST = 2**62
 
 _approvers = users.alias("approvers")
-CHANGES = (
-    select(changes, users.c.name.label("person"), _approvers.c.name.label("approver"))
-    .select_from(
-        changes.join(users, users.c.id == changes.c.user_id).outerjoin(
-            _approvers, _approvers.c.id == changes.c.approver_id
-        )
+_NAMED = select(
+    changes, users.c.name.label("person"), _approvers.c.name.label("approver")
+).select_from(
+    changes.join(users, users.c.id == changes.c.user_id).outerjoin(
+        _approvers, _approvers.c.id == changes.c.approver_id
     )
-    .where(changes.c.workspace_id == VIEWER_WORKSPACE)
 )
+_HERE = changes.c.workspace_id == VIEWER_WORKSPACE
+CHANGES = _NAMED.where(_HERE)
+# For changes that are picked out some other way than by their number.
+PICKED_CHANGES = _NAMED.where(checked(_HERE))
+_WITH_IDS = Query(PICKED_CHANGES.where(with_id(changes.c.id, "ids")).order_by(changes.c.seq))
 _BEFORE = bindparam("before", type_=BigInteger)
 _ENTRIES = Query(
     select(entries)
-    .where(one_of(entries.c.change_id, "ids"))
+    .where(with_id(entries.c.change_id, "ids"))
     .order_by(entries.c.seq, entries.c.position)
 )
-_PARTS = Query(CHANGES.where(changes.c.part_of == bindparam("id")).order_by(changes.c.id))
+_PARTS = Query(PICKED_CHANGES.where(changes.c.part_of == bindparam("id")).order_by(changes.c.id))
 _HISTORY = Query(
-    CHANGES.where(
+    PICKED_CHANGES.where(
         changes.c.id.in_(
             select(entries.c.change_id)
             .where(
@@ -101,6 +105,11 @@ def history(viewer: Actor, subject: Ref, before: int = NEWEST, limit: int = 50) 
     return lines_of(viewer, rows, only=subject)
 
 
+def changes_with_ids(viewer: Actor, ids: Iterable[str]) -> list[Row]:
+    """Oldest first, for ids taken from entries that the viewer may see."""
+    return viewer.all(_WITH_IDS, ids=ids)
+
+
 def parts_of_change(viewer: Actor, change_id: str) -> list[Row]:
     return viewer.all(_PARTS, id=change_id)
 
@@ -135,7 +144,7 @@ def lines_of(viewer: Actor, rows: Sequence[Row], only: Ref | None = None) -> lis
             subject_path=path_of(subject),
             description=wording.describe(e for e in own if only in (None, e.subject)),
             # A reason may speak of any part of its change.
-            reason=row.reason if all(map(wording.shows, own)) else None,
+            reason=row.reason if row.reason and all(map(wording.shows, own)) else None,
             notes=[text for *ref, text in row.notes or () if Ref(*ref) in wording.names],
             undo_until=deadline if can_undo else None,
         )

@@ -1,41 +1,24 @@
 """Changes as anyone who can open their subjects may follow them, whoever made them."""
 
 from bisect import bisect_left
-from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, exists, or_, select
+from sqlalchemy import BigInteger, bindparam, or_, select
 
 from alianhub.access.actor import Actor
-from alianhub.access.things import Ref, opens
+from alianhub.access.things import Ref
 from alianhub.access.visibility import VIEWER, VIEWER_WORKSPACE
-from alianhub.journal.audit import CHANGES, NEWEST, AuditLine, lines_of
+from alianhub.journal.audit import NEWEST, PICKED_CHANGES, AuditLine, lines_of
 from alianhub.journal.describe import Item
 from alianhub.storage.journal import audit_heads, changes, entries
-from alianhub.storage.query import Query, one_of
-from alianhub.storage.types import SortKey
+from alianhub.storage.query import Query
 
 SHOWN_LENGTH = 200
 
 _seq = bindparam("seq", type_=BigInteger)
-_project_id = bindparam("project_id", type_=SortKey)
 _NOT_ANOTHERS_SECRET = or_(entries.c.private_to.is_(None), entries.c.private_to == VIEWER)
 
 
-def _after() -> Select[Any]:
-    shows_something = exists().where(
-        entries.c.change_id == changes.c.id,
-        one_of(entries.c.subject_kind, "kinds"),
-        or_(_project_id.is_(None), entries.c.project_id == _project_id),
-        _NOT_ANOTHERS_SECRET,
-        opens(entries.c.subject_kind, entries.c.subject_id),
-    )
-    oldest_first = CHANGES.where(changes.c.seq > _seq, shows_something).order_by(changes.c.seq)
-    return oldest_first.limit(bindparam("limit"))
-
-
-_AFTER = Query(_after)
 _NEWEST = Query(select(audit_heads.c.seq).where(audit_heads.c.workspace_id == VIEWER_WORKSPACE))
 _MADE_BEFORE = Query(
     select(changes.c.seq).where(
@@ -46,7 +29,7 @@ _MADE_BEFORE = Query(
 )
 _made = changes.alias("made")
 _BY_AGENTS = Query(
-    CHANGES.where(
+    PICKED_CHANGES.where(
         changes.c.id.in_(
             select(entries.c.change_id)
             .join(_made, _made.c.id == entries.c.change_id)
@@ -79,14 +62,6 @@ def last_before(viewer: Actor, moment: datetime) -> int:
 
     newest: int = viewer.value(_NEWEST) or 0
     return bisect_left(range(1, newest + 1), True, key=is_later) if is_later(newest) else newest
-
-
-def changes_after(
-    viewer: Actor, seq: int, kinds: Collection[str], project_id: str | None, limit: int
-) -> list[AuditLine]:
-    """Changes to those kinds of thing, oldest first."""
-    rows = viewer.all(_AFTER, seq=seq, kinds=kinds, project_id=project_id, limit=limit)
-    return lines_of(viewer, rows)
 
 
 def agents_history(

@@ -10,20 +10,24 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, bindparam
+from sqlalchemy import BigInteger, bindparam, literal_column
 
 from alianhub.access.actor import Actor
 from alianhub.access.visibility import VIEWER
 from alianhub.journal.audit import NEWEST, READABLE, AuditLine, lines_of, opens_subject
+from alianhub.journal.change import Outcome
 from alianhub.journal.describe import Item
-from alianhub.storage.journal import changes
-from alianhub.storage.query import Query, Row
+from alianhub.journal.feed import last_before
+from alianhub.storage.journal import NOT_APPLIED, changes
+from alianhub.storage.query import Query, Row, starting_from
 from alianhub.storage.types import fold
 
 # Search reads lines as the viewer would see them, so hidden text can never match. That is too
 # slow for a whole log at once: one request reads this many, and says where to go on from.
 SEARCHED_AT_ONCE = 3000
 _BATCH = 250
+# Lines are in the order of their times, but for clocks that differ or are set back.
+_CLOCK_SLACK = timedelta(hours=1)
 
 _CONDITIONS = {
     **{
@@ -36,8 +40,21 @@ _CONDITIONS = {
     "approved": changes.c.approver_id.is_not(None),
     "undone": changes.c.undone_by.is_not(None),
     "unasked": changes.c.standing_id.is_not(None),
+    "not_applied": literal_column(NOT_APPLIED),
+    "after": changes.c.seq > bindparam("after", type_=BigInteger),
     "own": changes.c.user_id == VIEWER,
     "approved_by_viewer": changes.c.approver_id == VIEWER,
+}
+# The index to read for a condition, narrowest first. SQLite would go through the whole log.
+_INDEXES = {
+    "connection_id": "ix_changes_connection_id_seq",
+    "approved_by_viewer": "ix_changes_approver_id_seq",
+    "undone": "ix_changes_workspace_id_seq_undone_by",
+    "unasked": "ix_changes_workspace_id_seq_standing_id",
+    "own": "ix_changes_user_id_workspace_id_seq",
+    "approved": "ix_changes_workspace_id_seq_approver_id",
+    "not_applied": "ix_changes_workspace_id_outcome_seq",
+    "project_id": "ix_changes_of_project",
 }
 
 
@@ -96,6 +113,8 @@ def _matches(line: AuditLine, text: str | None) -> bool:
 
 def _scan(viewer: Actor, wanted: LogFilter, before: int, batch: int) -> Iterator[AuditLine]:
     params = _parameters(viewer, wanted)
+    if "until" in params:
+        before = min(before, last_before(viewer, params["until"] + _CLOCK_SLACK) + 1)
     # One query for each index, in place of an OR that would read everyone's lines.
     reaches = [()] if viewer.is_admin else [("own",), ("approved_by_viewer",)]
     queries = [_query(frozenset((*params, *reach))) for reach in reaches]
@@ -116,8 +135,11 @@ def _parameters(viewer: Actor, wanted: LogFilter) -> dict[str, Any]:
     params = {name: value for name, value in vars(wanted).items() if value and name in _CONDITIONS}
     if wanted.outcome in ("approved", "undone"):
         params[params.pop("outcome")] = True
+    elif wanted.outcome not in (None, Outcome.APPLIED):
+        params["not_applied"] = True
     if wanted.first_day:
         params["since"] = datetime.combine(wanted.first_day, time(), viewer.zone)
+        params["after"] = last_before(viewer, params["since"] - _CLOCK_SLACK)
     if wanted.last_day:
         params["until"] = datetime.combine(wanted.last_day + timedelta(1), time(), viewer.zone)
     return params
@@ -130,4 +152,6 @@ def _query(conditions: frozenset[str]) -> Query:
         changes.c.seq < bindparam("before", type_=BigInteger),
         opens_subject(),
     )
+    if index := next((index for name, index in _INDEXES.items() if name in conditions), None):
+        rows = starting_from(rows, changes, index)
     return Query(rows.order_by(changes.c.seq.desc()).limit(bindparam("limit")))

@@ -16,6 +16,7 @@ from alianhub.storage.base import (
 )
 from alianhub.storage.types import Json, SortKey
 
+NOT_APPLIED = "outcome <> 'applied'"
 # Of an entry: its row may have come from another project.
 CHANGES_PROJECT = """replace(old, '"project_id":', '') <> old"""
 
@@ -31,6 +32,9 @@ class ChangeRecord(Model):
         partial_index("undone_by", where="undone_by IS NOT NULL"),
         partial_index("approver_id", "seq", where="approver_id IS NOT NULL"),
         partial_index("workspace_id", "seq", "standing_id", where="standing_id IS NOT NULL"),
+        partial_index("workspace_id", "seq", "approver_id", where="approver_id IS NOT NULL"),
+        partial_index("workspace_id", "seq", "undone_by", where="undone_by IS NOT NULL"),
+        partial_index("workspace_id", "outcome", "seq", where=NOT_APPLIED),
         partial_index("part_of", where="part_of IS NOT NULL"),
         CLUSTERED,
     )

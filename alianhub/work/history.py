@@ -5,7 +5,8 @@ from alianhub.access.permissions import Permission, Scope
 from alianhub.access.things import LIST, PAGE, PROJECT, TASK
 from alianhub.journal.audit import NEWEST, AuditLine, history
 from alianhub.journal.describe import Item
-from alianhub.journal.feed import agents_history, changes_after
+from alianhub.journal.feed import agents_history
+from alianhub.journal.following import changes_after
 from alianhub.storage.query import Row
 from alianhub.work.imports.history import imported_lines
 from alianhub.work.time import TIME_ROW
