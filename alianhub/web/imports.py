@@ -23,7 +23,14 @@ from alianhub.work.exports.archive import export_of
 from alianhub.work.exports.views import view_file
 from alianhub.work.fields.finding import fields_of
 from alianhub.work.imports import runs
-from alianhub.work.imports.inputs import ENCODINGS, MAX_BYTES, TOO_LARGE, Choices, require_size
+from alianhub.work.imports.inputs import (
+    ANY_SIZE,
+    ENCODINGS,
+    MAX_BYTES,
+    TOO_LARGE,
+    Choices,
+    require_size,
+)
 from alianhub.work.imports.reading.columns import FIELD, LABELS
 from alianhub.work.imports.running import discard_run, queue_run
 from alianhub.work.imports.runs import State
@@ -52,7 +59,7 @@ def _make_room(endpoint: str | None, _parts: object) -> None:
 
 @blueprint.errorhandler(RequestEntityTooLarge)
 def _too_large(_error: Exception) -> ResponseReturnValue:
-    return render_template("error.html", status=413, title=TOO_LARGE), 413
+    return render_template("error.html", status=413, title=TOO_LARGE, advice=ANY_SIZE), 413
 
 
 @page(blueprint, "/import")

@@ -20,6 +20,7 @@ from alianhub.storage.workspaces import roles, workspaces
 from alianhub.work.attachments.sweeping import sweep_files
 from alianhub.work.calendar import builtin
 from alianhub.work.calendar.events import EventEdits
+from alianhub.work.chat.rooms import ChannelDetails, NewSpace, create_channel, create_space
 from alianhub.work.comments import add_comment
 from alianhub.work.imports.inputs import MAX_BYTES
 from alianhub.work.inputs import parse
@@ -209,3 +210,16 @@ def test_only_an_admin_imports_what_loosens_and_each_only_their_own(team):
         here,
         {"member": "approved", "admin": "submitted"},
     )
+
+
+def test_a_workspace_without_projects_is_imported_too(team):
+    with team.acting() as owner:
+        create_channel(
+            owner, create_space(owner, NewSpace(name="Company")), ChannelDetails(name="hello")
+        )
+    team.force(projects, {"id": team.web.id}, trashed_at=now())
+    export, other = export_of(team), Team(team.server)
+    assert bring(other, json.dumps(export))["auditId"]
+    assert "hello" in other.person().read("/chat")
+    export["records"] = [r for r in export["records"] if r["record"] == "role"]
+    assert bring(other, json.dumps(export))["auditId"] is None

@@ -12,8 +12,8 @@ from alianhub.work.projects import ProjectName
 
 MAX_BYTES, MAX_ROWS = 100 * 1024 * 1024, 200_000
 SPLIT = "Split the file."
-ANY_SIZE = "The command `alianhub import` takes an AlianHub export of any size."
-TOO_LARGE = f"An import may be at most 100 MiB. {ANY_SIZE}"
+ANY_SIZE = "On the server, alianhub import takes an AlianHub export of any size."
+TOO_LARGE = "An import may be at most 100 MiB."
 MAX_WARNINGS, _EXAMPLES = 60, 5
 
 DateOrder = Literal["day_first", "month_first"]
@@ -97,7 +97,7 @@ def new_report() -> Report:
 
 def require_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise TooLarge(TOO_LARGE, "Import anything else in parts.")
+        raise TooLarge(TOO_LARGE, f"{ANY_SIZE} Import anything else in parts.")
 
 
 def require_rows(rows: int, limit: int, advice: str = SPLIT) -> None:
