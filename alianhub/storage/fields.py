@@ -75,6 +75,7 @@ class FieldValue(_Held, Model):
     __table_args__ = (
         Index(None, "task_id", "field_id", unique=True),
         partial_index("field_id", "key", "task_id", where="key IS NOT NULL"),
+        partial_index("field_id", "number", "task_id", where="number IS NOT NULL"),
     )
 
     id: Mapped[Id]
@@ -86,7 +87,11 @@ class ComputedValue(_Held, Model):
     """What a formula or a rollup comes to. Derived, so never journalled."""
 
     __tablename__ = "computed_values"
-    __table_args__ = (Index(None, "field_id", "key"), CLUSTERED)
+    __table_args__ = (
+        Index(None, "field_id", "key"),
+        partial_index("field_id", "number", "task_id", where="number IS NOT NULL"),
+        CLUSTERED,
+    )
 
     task_id: Mapped[str] = refers_to("tasks", primary_key=True)
     field_id: Mapped[str] = refers_to("custom_fields", primary_key=True)

@@ -203,6 +203,13 @@ def starting_from(rows: Select[Any], table: Table, index: str = "") -> Select[An
     return rows.with_hint(table, index and f"INDEXED BY {index}", "sqlite")
 
 
+@compiles(Table, "sqlite")
+def _table_as_hinted(table: Table, compiler: SQLCompiler, **options: Any) -> str:
+    sql: str = compiler.visit_table(table, **options)  # type: ignore[no-untyped-call]
+    hint = (options.get("fromhints") or {}).get(table)
+    return f"{sql} {hint}" if hint else sql
+
+
 @compiles(Join, "sqlite")
 def _join_as_hinted(join: Join, compiler: SQLCompiler, **options: Any) -> str:
     first: Any = join
@@ -212,7 +219,5 @@ def _join_as_hinted(join: Join, compiler: SQLCompiler, **options: Any) -> str:
     sql: str = compiler.visit_join(join, **options)  # type: ignore[no-untyped-call]
     if hint is None or join.isouter:
         return sql
-    if join.left is first:
-        sql = sql.replace(" JOIN ", f" {hint} JOIN ", 1)
     before, _, last = sql.rpartition(" JOIN ")
     return f"{before} CROSS JOIN {last}"

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Index
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from alianhub.storage.base import (
@@ -29,7 +29,7 @@ class Task(Model):
         Index(None, "project_id", "version", "id"),
         Index(None, "list_id", "version", "id"),
         Index(None, "status_id", "version", "id"),
-        Index(None, "workspace_id", "folded"),
+        Index(None, "workspace_id", "folded", "id"),
         partial_index("parent_id", where="parent_id IS NOT NULL"),
         partial_index("workspace_id", "trashed_at", "id", where="trashed_at IS NOT NULL"),
     )
@@ -83,6 +83,18 @@ class TaskAssignee(Model):
     urgency: Mapped[str | None] = mapped_column(SortKey)
 
 
+class TaskTag(Model):
+    """An index over `Task.tag_ids`, rebuilt whenever they are written."""
+
+    __tablename__ = "task_tags"
+    __table_args__ = (Index(None, "tag_id", "task_id"), CLUSTERED)
+
+    task_id: Mapped[str] = mapped_column(
+        SortKey, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True
+    )
+    tag_id: Mapped[str] = mapped_column(SortKey, primary_key=True)
+
+
 class TaskLink(Model):
     __tablename__ = "task_links"
 
@@ -123,5 +135,6 @@ class AddedList(Model):
 tasks = table_of(Task)
 added_lists = table_of(AddedList)
 task_assignees = table_of(TaskAssignee)
+task_tags = table_of(TaskTag)
 task_links = table_of(TaskLink)
 task_relations = table_of(TaskRelation)

@@ -18,10 +18,11 @@ from alianhub.work.fields.values import cells_of
 from alianhub.work.overview import groups, schedule
 from alianhub.work.overview.activity import activity
 from alianhub.work.overview.by_field import field_grouping, field_order
-from alianhub.work.overview.selection import ORDERS, Order, Selection, built_in_order
 from alianhub.work.overview.shown import Shown
 from alianhub.work.people import list_people, names_of
 from alianhub.work.tasks.inputs import PRIORITIES
+from alianhub.work.tasks.orders import ORDERS, Order, built_in_order
+from alianhub.work.tasks.selecting import Selection
 from alianhub.work.views.inputs import Span
 from alianhub.work.views.saving import spell_choice
 from alianhub.work.workdays import week_of

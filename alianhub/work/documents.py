@@ -16,8 +16,10 @@ from alianhub.work.projects import find_project, list_projects
 from alianhub.work.statuses import statuses_of
 from alianhub.work.tags import tags_of
 from alianhub.work.tasks.brief import brief_of
-from alianhub.work.tasks.finding import TaskFilter, find_task, search_tasks, tasks_keyed_like
+from alianhub.work.tasks.finding import find_task, tasks_keyed_like
+from alianhub.work.tasks.listing import search_tasks
 from alianhub.work.tasks.relations import RELATION_LABELS
+from alianhub.work.tasks.selecting import TaskFilter
 
 COMMENTS_INCLUDED = 100
 

@@ -4,7 +4,7 @@ import zlib
 from typing import Annotated
 
 from pydantic import Field as Limits
-from sqlalchemy import bindparam, or_, select
+from sqlalchemy import bindparam, select
 
 from alianhub import journal
 from alianhub.access import visibility as sql
@@ -27,14 +27,6 @@ _TAGS = select(tags).where(
     tags.c.project_id == bindparam("project_id"), tags.c.trashed_at.is_(None)
 )
 _BY_NAME = Query(_TAGS.order_by(tags.c.folded))
-_CALLED = Query(
-    select(tags.c.id, tags.c.project_id)
-    .select_from(TAG.source)
-    .where(
-        sql.PROJECT_VISIBLE,
-        or_(tags.c.id == bindparam("name"), tags.c.folded == bindparam("name")),
-    )
-)
 _LIKE = Query(
     select(tags.c.id, tags.c.name, tags.c.project_id)
     .select_from(TAG.source)
@@ -91,12 +83,6 @@ class NewTag(Input):
 def tags_of(actor: Actor, project_id: str) -> list[Row]:
     """By name, for a project that the actor has opened."""
     return actor.all(_BY_NAME, project_id=project_id)
-
-
-def tags_called(actor: Actor, text: str, project_id: str | None) -> list[str]:
-    """Ids of the tags with this id or name, in one project or in all that the actor can open."""
-    rows = actor.all(_CALLED, name=fold(text.strip()))
-    return [row.id for row in rows if project_id in (None, row.project_id)]
 
 
 def tags_like(actor: Actor, text: str, limit: int) -> list[Row]:

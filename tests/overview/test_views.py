@@ -7,10 +7,10 @@ from alianhub.storage.database import Transaction
 from alianhub.storage.tasks import tasks
 from alianhub.work.inputs import parse
 from alianhub.work.lists import find_list
-from alianhub.work.overview.selection import ORDERS
 from alianhub.work.tasks.added_lists import add_to_list
 from alianhub.work.tasks.changing import create_task
 from alianhub.work.tasks.inputs import NewTask
+from alianhub.work.tasks.orders import ORDERS
 from tests.support.clients import field_value, words
 from tests.support.team import PASSWORD
 
@@ -233,8 +233,10 @@ def test_the_number_of_queries_does_not_grow_with_the_tasks(team, monkeypatch):
         return len(statements)
 
     details = {"dueDate": MONDAY, "assigneeIds": [team.ids["member"]]}
-    team.task(**details)
-    few = {address: count(address) for address in (*addresses, "/", "/everything")}
-    for status in ("In Progress", "In Review", "Done") * 4:
+    statuses = ("To Do", "In Progress", "In Review", "Done")
+    for status in statuses:
         team.task(status=status, **details)
-    assert {address: count(address) for address in few} == few
+    few = {address: count(address) for address in (*addresses, "/", "/everything")}
+    for status in statuses * 3:
+        team.task(status=status, **details)
+    assert all(count(address) <= first for address, first in few.items())

@@ -13,11 +13,13 @@ from alianhub.storage.projects import lists
 from alianhub.storage.query import Query, one_of
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.work.overview.schedule import (
+    FIRST_DAY,
+    IN_PERIOD,
+    LAST_DAY,
     MINUTES_IN_A_WORKING_DAY,
     days_from_monday,
     shares_of_days,
 )
-from alianhub.work.overview.selection import FIRST_DAY, IN_PERIOD, LAST_DAY
 from alianhub.work.people import names_of
 from alianhub.work.workdays import week_of
 

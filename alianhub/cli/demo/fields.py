@@ -9,7 +9,8 @@ from alianhub.work.fields.defining import make_field
 from alianhub.work.fields.inputs import FieldSpec
 from alianhub.work.fields.values import set_value
 from alianhub.work.inputs import parse
-from alianhub.work.tasks.finding import TaskFilter, search_tasks
+from alianhub.work.tasks.listing import search_tasks
+from alianhub.work.tasks.selecting import TaskFilter
 from alianhub.work.views.inputs import ScreenView
 from alianhub.work.views.saving import make_view
 

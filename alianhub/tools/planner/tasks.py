@@ -23,8 +23,9 @@ from alianhub.work.inputs import Day, Name, parse
 from alianhub.work.people import names_of
 from alianhub.work.statuses import StatusType
 from alianhub.work.tasks.brief import brief_of
-from alianhub.work.tasks.finding import TaskFilter, find_task, subtasks_of
+from alianhub.work.tasks.finding import find_task, subtasks_of
 from alianhub.work.tasks.inputs import Priority
+from alianhub.work.tasks.selecting import TaskFilter
 from alianhub.work.tasks.walking import State, Walk
 
 MAX_SUBTASKS_SHOWN = 100

@@ -21,7 +21,9 @@ from alianhub.work.inputs import Name
 from alianhub.work.links import links_of
 from alianhub.work.tags import tags_of
 from alianhub.work.tasks.brief import acceptance_criteria, brief_of, goal_of
-from alianhub.work.tasks.finding import TaskFilter, find_task, next_tasks, search_tasks, subtasks_of
+from alianhub.work.tasks.finding import find_task, next_tasks, subtasks_of
+from alianhub.work.tasks.listing import search_tasks
+from alianhub.work.tasks.selecting import TaskFilter
 
 THREAD_LENGTH = 12
 

@@ -15,7 +15,7 @@ from alianhub.tools.history import Since
 from alianhub.tools.paging import More, Paged, page
 from alianhub.tools.registry import tool
 from alianhub.tools.tasks.rows import TaskRow, task_rows
-from alianhub.work.tasks.finding import TaskFilter
+from alianhub.work.tasks.selecting import TaskFilter
 from alianhub.work.tasks.walking import State, Walk
 
 _LATER_THAN_ANY_CLOCK = timedelta(days=365)

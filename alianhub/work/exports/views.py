@@ -17,7 +17,6 @@ from alianhub.work.fields.types import NUMERIC
 from alianhub.work.fields.values import Filled, cells_of
 from alianhub.work.imports.stage import in_batches
 from alianhub.work.overview.by_field import field_order
-from alianhub.work.overview.selection import ORDERS, built_in_order
 from alianhub.work.overview.shown import Shown
 from alianhub.work.people import names_of
 from alianhub.work.projects import find_project
@@ -25,6 +24,7 @@ from alianhub.work.spreadsheets import csv_file
 from alianhub.work.statuses import TYPE_NAMES
 from alianhub.work.tasks.finding import TASK_ROWS
 from alianhub.work.tasks.inputs import spell_checklist
+from alianhub.work.tasks.orders import ORDERS, built_in_order
 
 _HEADERS = (
     *("Key", "Title", "Status", "Status type", "Priority", "Type", "Assignees", "Start date"),

@@ -1,9 +1,10 @@
 """A field as SQL on the row of `tasks`, for searching, grouping, sorting and totals."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, and_, bindparam, exists, literal, or_, select
+from sqlalchemy import FromClause, Table, bindparam, literal, or_, select
 
 from alianhub.access.actor import Actor
 from alianhub.access.things import PERSON, labels
@@ -16,6 +17,7 @@ from alianhub.work.fields.finding import find_field, open_field, projects_with
 from alianhub.work.fields.inputs import FieldFilter
 from alianhub.work.fields.types import COMPUTED, Held, is_blank, read_value
 from alianhub.work.people import find_person
+from alianhub.work.tasks.sources import Condition, Expression
 
 
 class FieldColumn(NamedTuple):
@@ -34,26 +36,46 @@ class FieldColumn(NamedTuple):
         places = tuple(sorted(projects_with(actor, field) or ()))
         return cls(field.id, field.type, options, tuple(field.task_types), places)
 
-    def held(self, name: str) -> ColumnElement[Any]:
-        """A column of the task's value. Null where the field is not used for the task."""
-        table = computed_values if self.type in COMPUTED else field_values
+    @property
+    def table(self) -> Table:
+        return computed_values if self.type in COMPUTED else field_values
+
+    def is_in(self, table: FromClause) -> list[Expression]:
+        """Whether the row of `table` is of this field, and the field is used for the task."""
         limits = ((tasks.c.task_type, self.task_types), (tasks.c.project_id, self.project_ids))
+        used = (or_(*(column == v for v in values)) for column, values in limits if values)
+        return [table.c.field_id == literal(self.id), *used]
+
+    def held(self, name: str) -> Expression:
+        """A column of the task's value. Null where the field is not used for the task."""
+        table = self.table
         return (
             select(table.c[name])
-            .where(table.c.task_id == tasks.c.id, table.c.field_id == literal(self.id))
-            .where(*(or_(*(column == v for v in values)) for column, values in limits if values))
+            .where(table.c.task_id == tasks.c.id, *self.is_in(table))
             .correlate_except(table)
             .scalar_subquery()
         )
 
+    def holding(self, key: Expression) -> Condition:
+        return self._whose_key(lambda held: held == key)
 
-def _of_field(table: Table) -> ColumnElement[bool]:
-    return table.c.field_id == bindparam("field_id")
+    def filled(self) -> Condition:
+        return self._whose_key(lambda held: held.is_not(None))
+
+    def _whose_key(self, test: Callable[[Expression], Expression]) -> Condition:
+        table = self.table
+        ids = select(table.c.task_id).where(table.c.field_id == literal(self.id), test(table.c.key))
+        return Condition(test(self.held("key")), (lambda _within: ids,))
 
 
-def _between(table: Table, name: str) -> ColumnElement[bool]:
-    within = and_(table.c.key >= bindparam(name), table.c.key <= bindparam("field_to"))
-    return tasks.c.id.in_(select(table.c.task_id).where(_of_field(table), within))
+def _whose_value(table: Table, *tests: Expression) -> Condition:
+    ids = select(table.c.task_id).where(table.c.field_id == bindparam("field_id"), *tests)
+    own = ids.where(table.c.task_id == tasks.c.id).correlate_except(table)
+    return Condition(own.exists(), (lambda _within: ids,))
+
+
+def _between(table: Table, name: str) -> Condition:
+    return _whose_value(table, table.c.key >= bindparam(name), table.c.key <= bindparam("field_to"))
 
 
 _key = field_values.c.key
@@ -61,19 +83,12 @@ _key = field_values.c.key
 FIELD_CONDITIONS = {
     "field_from": _between(field_values, "field_from"),
     "computed_from": _between(computed_values, "computed_from"),
-    "field_person": tasks.c.id.in_(
-        select(field_values.c.task_id).where(
-            _of_field(field_values), _key.is_not(None), contains(_key, "field_person")
-        )
+    "field_person": _whose_value(field_values, _key.is_not(None), contains(_key, "field_person")),
+    "field_other_than": Condition(
+        ~_whose_value(field_values, _key == bindparam("field_other_than")).test
     ),
-    "field_other_than": ~exists()
-    .where(
-        and_(field_values.c.task_id == tasks.c.id, _of_field(field_values)),
-        _key == bindparam("field_other_than"),
-    )
-    .correlate_except(field_values),
-    "field_projects": one_of(tasks.c.project_id, "field_projects"),
-    "field_task_types": one_of(tasks.c.task_type, "field_task_types"),
+    "field_projects": Condition(one_of(tasks.c.project_id, "field_projects")),
+    "field_task_types": Condition(one_of(tasks.c.task_type, "field_task_types")),
 }
 # Parameters that only serve the conditions above.
 FIELD_PARAMETERS = frozenset({"field_id", "field_to"})

@@ -1,44 +1,40 @@
-"""Tasks in groups: one query for every group's totals, and one for the first rows of each."""
+"""Tasks in groups: every group's totals, and the first rows of each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    Integer,
-    Text,
-    bindparam,
-    case,
-    cast,
-    exists,
-    func,
-    literal_column,
-    or_,
-    select,
-    union_all,
-)
+from sqlalchemy import BigInteger, Select, Text, bindparam, case, cast, func, literal_column, true
 
 from alianhub.storage.projects import lists, projects, statuses
 from alianhub.storage.query import Query, Row, SkewedQuery
-from alianhub.storage.tallies import from_tallies
-from alianhub.storage.tasks import task_assignees, tasks
+from alianhub.storage.tasks import tasks
 from alianhub.work.fields.columns import FieldColumn
-from alianhub.work.overview.selection import PRIORITY_RANK, Expression, Order, Selection, Shape
 from alianhub.work.people import names_of
 from alianhub.work.statuses import statuses_of
 from alianhub.work.tasks.inputs import PRIORITIES
+from alianhub.work.tasks.listing import first_tasks, for_reading_whole
+from alianhub.work.tasks.orders import PRIORITY_RANK, Order
+from alianhub.work.tasks.selecting import UNASSIGNED, Selection, Shape
+from alianhub.work.tasks.sources import (
+    Condition,
+    Expression,
+    assigned_to,
+    indexed,
+    of_status,
+    placed,
+)
 
+UNTICKED = "false"
 NOBODY = "nobody"
 # Further groups show their totals, and open on a page of their own.
 MAX_OPEN_GROUPS = 12
 # A field can have as many values as there are tasks.
 MAX_GROUPS = 200
 
-_assigned = task_assignees.alias("assigned")
-ASSIGNEE = func.coalesce(_assigned.c.user_id, literal_column(f"'{NOBODY}'", Text))
-WITH_ASSIGNEES = (_assigned, _assigned.c.task_id == tasks.c.id)
+_group = bindparam("group", type_=Text)
 _ALL = literal_column("'all'", Text)
 _GREY = literal_column("'secondary'", Text)
 
@@ -49,40 +45,48 @@ class Grouping:
     value: Expression
     name: Expression
     rank: Expression
+    # Whether a task is in the group that the parameter `group` names, but for those in `apart`.
+    holds: Condition
+    apart: Mapping[str, Condition] = field(default_factory=dict)
     color: Expression = _GREY
-    # Whether a task is in a group, where comparing `value` will not do.
-    test: Callable[[Expression], Expression] | None = None
     # The (value, name) of each column that a board has even while it is empty.
     columns: tuple[tuple[str, str], ...] = ()
-
-    def holds(self, group: Expression) -> Expression:
-        return self.test(group) if self.test else self.value == group
-
-
-def _has_assignee(group: Expression) -> Expression:
-    theirs = exists().where(*WITH_ASSIGNEES[1:], _assigned.c.user_id == group)
-    unassigned = (group == NOBODY) & (tasks.c.assignee_ids == literal_column("'[]'"))
-    return or_(unassigned, theirs.correlate_except(_assigned))
+    # Tasks that fail this are counted by subtraction, into the group with that (value, name).
+    filled: Condition | None = None
+    rest: tuple[str, str] = ("", "")
 
 
-_STATUS_LOOK = (statuses.c.name, statuses.c.position, statuses.c.color)
+def _by_place(place: str, name: Expression, rank: Expression) -> Grouping:
+    return Grouping(place.capitalize(), tasks.c[f"{place}_id"], name, rank, placed(place, "group"))
+
+
+def _by_status(value: Expression, holds: Condition) -> Grouping:
+    look = statuses.c
+    return Grouping("Status", value, look.name, look.position, holds, color=look.color)
+
+
+_type, _priority = tasks.c.task_type, tasks.c.priority
 GROUPINGS = {
-    "none": Grouping("No groups", _ALL, _ALL, _ALL),
-    "status": Grouping("Status", tasks.c.status_id, *_STATUS_LOOK),
-    "assignee": Grouping("Assignee", ASSIGNEE, ASSIGNEE, ASSIGNEE, test=_has_assignee),
+    "none": Grouping("No groups", _ALL, _ALL, _ALL, Condition(true())),
+    "status": _by_status(tasks.c.status_id, placed("status", "group")),
+    # SQL totals each set of assignees, and `totals` shares those out.
+    "assignee": Grouping(
+        "Assignee", tasks.c.assignee_ids, _ALL, _ALL, assigned_to("group"), {NOBODY: UNASSIGNED}
+    ),
     "priority": Grouping(
         "Priority",
-        tasks.c.priority,
-        tasks.c.priority,
+        _priority,
+        _priority,
         PRIORITY_RANK,
+        indexed(_priority == _group),
         columns=tuple((name, name.capitalize()) for name in PRIORITIES),
     ),
-    "type": Grouping("Type", tasks.c.task_type, tasks.c.task_type, tasks.c.task_type),
-    "list": Grouping("List", tasks.c.list_id, lists.c.name, tasks.c.list_id),
-    "project": Grouping("Project", tasks.c.project_id, projects.c.name, projects.c.folded),
+    "type": Grouping("Type", _type, _type, _type, Condition(_type == _group)),
+    "list": _by_place("list", lists.c.name, tasks.c.list_id),
+    "project": _by_place("project", projects.c.name, projects.c.folded),
 }
 # Across projects, statuses with one name are one group.
-_STATUS_NAME = Grouping("Status", statuses.c.folded, *_STATUS_LOOK)
+_STATUS_NAME = _by_status(statuses.c.folded, of_status(statuses.c.folded == _group, named=True))
 
 
 @dataclass
@@ -102,11 +106,16 @@ class Group:
 
 @lru_cache(maxsize=8)
 def _by_due_date(today: date) -> Grouping:
-    ends = {"Past": -1, "Today": 0, "Tomorrow": 1, "Within a week": 6}
-    tests = [tasks.c.due_date <= today + timedelta(days) for days in ends.values()]
-    tests += [tasks.c.due_date.is_not(None), tasks.c.due_date.is_(None)]
-    name = case(*zip(tests, (*ends, "Later", "No due date"), strict=True))
-    return Grouping("Due date", name, name, case(*((test, n) for n, test in enumerate(tests))))
+    due, first = tasks.c.due_date, date.min
+    tests: dict[str, Expression] = {}
+    for name, days in {"Past": -1, "Today": 0, "Tomorrow": 1, "Within a week": 6}.items():
+        tests[name] = due.between(first, today + timedelta(days))
+        first = today + timedelta(days + 1)
+    tests |= {"Later": due >= first, "No due date": due.is_(None)}
+    value = case(*((test, name) for name, test in tests.items()))
+    rank = case(*((test, n) for n, test in enumerate(tests.values())))
+    apart = {name: indexed(test) for name, test in tests.items()}
+    return Grouping("Due date", value, value, rank, Condition(value == _group), apart)
 
 
 def grouping_for(selection: Selection, name: str) -> Grouping:
@@ -119,12 +128,14 @@ def totals(
     selection: Selection, grouping: Grouping, summed: tuple[FieldColumn, ...] = ()
 ) -> list[Group]:
     """The groups that hold a task, as yet without their rows."""
-    groups = []
-    for row in selection.all(_totals(selection.shape, grouping, summed)):
-        sums = zip(summed, row[len(row) - len(summed) :], strict=True)
-        group = Group(row.value, row.name, row.color, row.tasks, row.points, row.minutes)
-        group.sums = {column.id: total for column, total in sums if total is not None}
-        groups.append(group)
+    groups = _counted(selection, grouping)
+    by_value = {group.value: group for group in groups}
+    for column in summed:
+        holders = for_reading_whole(selection.where(_filled(column)))
+        for value, row in _by_group(grouping, holders.all(_sums(holders.shape, grouping, column))):
+            if row.total is not None:
+                sums = by_value[value].sums
+                sums[column.id] = sums.get(column.id, 0) + row.total
     if grouping is GROUPINGS["assignee"]:
         names = names_of(selection.actor, (group.value for group in groups))
         for group in groups:
@@ -145,16 +156,11 @@ def fill(
     after: tuple[str, str] | None = None,
 ) -> None:
     """Give each group its first `limit` tasks."""
-    if not groups:
-        return
-    query = _rows(selection.shape, grouping, order, len(groups), resumes=after is not None)
-    values = {f"group{n}": group.value for n, group in enumerate(groups)}
-    for row in selection.all(query, **values, **order.resume(after), limit=limit + 1):
-        group = groups[row.group_number]
-        if len(group.tasks) < limit:
-            group.tasks.append(row)
-        else:
-            group.more = True
+    place = order.place(after)
+    for group in groups:
+        these = selection.where(grouping.apart.get(group.value, grouping.holds), group=group.value)
+        rows = first_tasks(these, order, limit + 1, place)
+        group.tasks, group.more = rows[:limit], len(rows) > limit
 
 
 def board_columns(
@@ -173,37 +179,73 @@ def board_columns(
     return [held.pop(group.value, group) for group in empty] + list(held.values())
 
 
+def _counted(selection: Selection, grouping: Grouping) -> list[Group]:
+    counted = selection.where(grouping.filled) if grouping.filled else selection
+    if not (query := _tallied(counted.shape, grouping)):
+        counted = for_reading_whole(counted)
+        query = _counts(counted.shape, grouping)
+    groups: dict[str, Group] = {}
+    for value, row in _by_group(grouping, counted.all(query)):
+        group = groups.setdefault(value, Group(value, row.name, row.color))
+        group.count += row.tasks
+        group.points += row.points
+        group.minutes += row.minutes
+    found = list(groups.values())
+    for rest in _counted(selection, GROUPINGS["none"]) if grouping.filled else ():
+        rest.value, rest.name = grouping.rest
+        for group in found:
+            rest.count -= group.count
+            rest.points -= group.points
+            rest.minutes -= group.minutes
+        if rest.count:
+            found.insert(0 if rest.value == UNTICKED else len(found), rest)
+    return found
+
+
+def _by_group(grouping: Grouping, rows: list[Row]) -> Iterator[tuple[str, Row]]:
+    shared = grouping is GROUPINGS["assignee"]
+    for row in rows:
+        for value in (row.value or [NOBODY]) if shared else [row.value]:
+            yield value, row
+
+
 def _total(column: Expression) -> Expression:
     return cast(func.coalesce(func.sum(column), 0), BigInteger)
 
 
-@lru_cache(maxsize=256)
-def _totals(shape: Shape, grouping: Grouping, summed: tuple[FieldColumn, ...]) -> Query:
-    rows = shape.columns(
-        func.min(grouping.value).label("value"),
+def _grouped(shape: Shape, grouping: Grouping, *columns: Expression) -> Select[Any]:
+    rows = shape.columns(grouping.value.label("value"), *columns)
+    if grouping is GROUPINGS["none"]:
+        return rows.having(func.count() > 0)
+    return rows.group_by(literal_column("1"))
+
+
+def _counting(shape: Shape, grouping: Grouping) -> Select[Any]:
+    return _grouped(
+        shape,
+        grouping,
         func.min(grouping.name).label("name"),
         func.min(grouping.color).label("color"),
         func.count().label("tasks"),
         _total(tasks.c.story_points).label("points"),
         _total(tasks.c.estimate_minutes).label("minutes"),
-        *(func.sum(column.held("number")).label(f"sum{n}") for n, column in enumerate(summed)),
-    )
-    if grouping is GROUPINGS["assignee"]:
-        rows = rows.outerjoin(*WITH_ASSIGNEES)
-    if grouping is GROUPINGS["none"]:
-        rows = rows.having(func.count() > 0)
-    else:
-        rows = rows.group_by(grouping.value).order_by(func.min(grouping.rank), grouping.value)
-    return SkewedQuery(from_tallies(rows) if "live" in shape.conditions else rows)
+    ).order_by(func.min(grouping.rank), literal_column("1"))
 
 
 @lru_cache(maxsize=256)
-def _rows(shape: Shape, grouping: Grouping, order: Order, count: int, *, resumes: bool) -> Query:
-    """A limited SELECT for each group, so that each can stop early on an index."""
-    parts = []
-    for n in range(count):
-        rows = shape.rows().where(grouping.holds(bindparam(f"group{n}", type_=Text)))
-        numbered = rows.add_columns(literal_column(str(n), Integer).label("group_number"))
-        parts.append(select(order.page(numbered, resumes=resumes).subquery()))
-    found = union_all(*parts).subquery()
-    return SkewedQuery(select(found).order_by(*order.by(found.c.sort_value, found.c.id)))
+def _tallied(shape: Shape, grouping: Grouping) -> Query | None:
+    tallied = shape.tallied(_counting(shape, grouping))
+    return None if tallied is None else SkewedQuery(tallied)
+
+
+@lru_cache(maxsize=256)
+def _counts(shape: Shape, grouping: Grouping) -> Query:
+    return SkewedQuery(_counting(shape, grouping))
+
+
+_filled = lru_cache(maxsize=256)(FieldColumn.filled)
+
+
+@lru_cache(maxsize=256)
+def _sums(shape: Shape, grouping: Grouping, column: FieldColumn) -> Query:
+    return SkewedQuery(_grouped(shape, grouping, func.sum(column.held("number")).label("total")))

@@ -4,30 +4,52 @@ from calendar import Calendar
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Date, bindparam, func, select
+from sqlalchemy import Date, Select, bindparam, func, select, union_all
 
 from alianhub.storage.query import Query, Row, SkewedQuery, one_of
 from alianhub.storage.tasks import task_relations, tasks
-from alianhub.work.overview.groups import ASSIGNEE, GROUPINGS, WITH_ASSIGNEES, Group, totals
-from alianhub.work.overview.selection import (
-    FIRST_DAY,
-    IN_PERIOD,
-    LAST_DAY,
-    PRIORITY_RANK,
-    Order,
-    Selection,
-    Shape,
-)
+from alianhub.storage.walking import BY_VALUE, Within
+from alianhub.work.overview.groups import GROUPINGS, NOBODY, Group, totals
 from alianhub.work.tasks.finding import TASK_ROWS
+from alianhub.work.tasks.listing import first_tasks, for_reading_whole
+from alianhub.work.tasks.orders import PRIORITY_RANK, Order, Route, stretch
+from alianhub.work.tasks.selecting import Selection, Shape
+from alianhub.work.tasks.sources import SCOPE, Condition, indexed
 from alianhub.work.workdays import Week
 
 TASKS_IN_A_DAY = 4
 TIMELINE_WEEKS = 5
 MINUTES_IN_A_WORKING_DAY = 8 * 60
 
-_BY_START = Order("Start", FIRST_DAY, date.fromisoformat)
+_start, _due = tasks.c.start_date, tasks.c.due_date
+_first, _last = bindparam("first", type_=Date), bindparam("last", type_=Date)
+# A task with one date takes that one day.
+FIRST_DAY, LAST_DAY = func.coalesce(_start, _due), func.coalesce(_due, _start)
+IN_PERIOD = (_first <= LAST_DAY, _last >= FIRST_DAY)
+
+
+def _not_over(within: Within) -> Select[Any] | None:
+    ids = select(tasks.c.id).where(SCOPE[within], BY_VALUE).correlate(None)
+    either = union_all(ids.where(_due >= _first), ids.where(_start.between(_first, _last)))
+    return select(either.subquery()) if within == "project" else None
+
+
+_OF_PERIOD = Condition(IN_PERIOD[0] & IN_PERIOD[1], (_not_over,))
+_DUE_IN_PERIOD = indexed(_due.between(_first, _last))
+_STARTS = Route(
+    [
+        stretch(_start, "project", _start <= _last),
+        stretch(_due, "project", _start.is_(None), _DUE_IN_PERIOD.test, by="due_alone"),
+    ]
+)
+_BY_START = Order(
+    "Start",
+    FIRST_DAY,
+    date.fromisoformat,
+    route=lambda _, selection: _STARTS if selection.shape.within == "project" else None,
+)
 _THESE = Query(TASK_ROWS.where(one_of(tasks.c.id, "ids")).order_by(PRIORITY_RANK, tasks.c.id))
 _BLOCKS = Query(
     select(task_relations.c.task_id, task_relations.c.other_id).where(
@@ -76,7 +98,8 @@ def days_from_monday(day: date, weeks: int) -> list[date]:
 def month_of(selection: Selection, day: date) -> list[CalendarDay]:
     """Whole weeks from Monday, with the most pressing tasks due on each day."""
     days = {each: CalendarDay(each) for each in Calendar().itermonthdates(day.year, day.month)}
-    picked = selection.all(_most_pressing(selection.shape), first=min(days), last=max(days))
+    due = for_reading_whole(selection.where(_DUE_IN_PERIOD, **_period(list(days))))
+    picked = due.all(_most_pressing(due.shape))
     counts = {row.id: row.due_that_day for row in picked}
     for task in selection.actor.all(_THESE, ids=counts):
         days[task.due_date].tasks.append(task)
@@ -88,8 +111,8 @@ def timeline(
     selection: Selection, day: date, after: tuple[str, str] | None, limit: int
 ) -> Timeline:
     days = days_from_monday(day, TIMELINE_WEEKS)
-    query, period = _starting(selection.shape, after is not None), _period(days)
-    rows = selection.all(query, **period, **_BY_START.resume(after), limit=limit + 1)
+    shown = selection.where(_OF_PERIOD, **_period(days))
+    rows = first_tasks(shown, _BY_START, limit + 1, _BY_START.place(after))
     bars = [
         Bar(
             task,
@@ -106,17 +129,18 @@ def timeline(
 
 def workload(selection: Selection, days: list[date], week: Week) -> list[Load]:
     """An estimate is spread over a task's working days, and counts in full for each assignee."""
-    selection = selection.still_open()
+    selection = selection.narrowed(open=True)
     loads = {group.value: Load(group) for group in totals(selection, GROUPINGS["assignee"])}
     shares: dict[tuple[date, date], list[float]] = {}
-    for span in selection.all(_spans(selection.shape), **_period(days)):
-        load, dates = loads[span.person], (span.first_day, span.last_day)
-        if dates not in shares:
+    busy = for_reading_whole(selection.where(_OF_PERIOD, **_period(days)))
+    for span in busy.all(_spans(busy.shape)):
+        if (dates := (span.first_day, span.last_day)) not in shares:
             shares[dates] = shares_of_days(*dates, days, week)
-        for n, share in enumerate(shares[dates]):
-            load.minutes[n] += share * span.minutes
-        if span.last_day <= days[-1]:
-            load.due[span.last_day.weekday()] += span.due
+        for load in (loads[person] for person in span.assignee_ids or [NOBODY]):
+            for n, share in enumerate(shares[dates]):
+                load.minutes[n] += share * span.minutes
+            if span.last_day <= days[-1]:
+                load.due[span.last_day.weekday()] += span.due
     return list(loads.values())
 
 
@@ -138,27 +162,17 @@ def _most_pressing(shape: Shape) -> Query:
         func.row_number().over(partition_by=tasks.c.due_date, order_by=pressing).label("place"),
         func.count().over(partition_by=tasks.c.due_date).label("due_that_day"),
     )
-    in_month = tasks.c.due_date.between(
-        bindparam("first", type_=Date), bindparam("last", type_=Date)
-    )
-    month = ranked.where(in_month).subquery()
+    month = ranked.subquery()
     return SkewedQuery(select(month).where(month.c.place <= TASKS_IN_A_DAY))
-
-
-@lru_cache(maxsize=128)
-def _starting(shape: Shape, resumes: bool) -> Query:
-    return SkewedQuery(_BY_START.page(shape.rows().where(*IN_PERIOD), resumes=resumes))
 
 
 @lru_cache(maxsize=128)
 def _spans(shape: Shape) -> Query:
     spans = shape.columns(
-        ASSIGNEE.label("person"),
+        tasks.c.assignee_ids,
         FIRST_DAY.label("first_day"),
         LAST_DAY.label("last_day"),
         func.count(tasks.c.due_date).label("due"),
         func.coalesce(func.sum(tasks.c.estimate_minutes), 0).label("minutes"),
     )
-    return SkewedQuery(
-        spans.outerjoin(*WITH_ASSIGNEES).where(*IN_PERIOD).group_by(ASSIGNEE, FIRST_DAY, LAST_DAY)
-    )
+    return SkewedQuery(spans.group_by(tasks.c.assignee_ids, FIRST_DAY, LAST_DAY))

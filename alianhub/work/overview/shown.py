@@ -9,10 +9,10 @@ from alianhub.journal.audit import NEWEST
 from alianhub.storage.query import Row
 from alianhub.storage.types import fold, is_id
 from alianhub.work.inputs import Day, Name
-from alianhub.work.overview.selection import ORDERS, Selection, select_tasks
 from alianhub.work.people import find_person
-from alianhub.work.tasks.finding import TaskFilter
 from alianhub.work.tasks.inputs import People
+from alianhub.work.tasks.orders import ORDERS
+from alianhub.work.tasks.selecting import Selection, TaskFilter, select_tasks
 from alianhub.work.views.finding import Settings, settings_of
 from alianhub.work.views.inputs import (
     ByField,
@@ -72,8 +72,9 @@ class Shown(TaskFilter, ByField):
             first, last = days_in(self.due, actor.today)
             changes["due_from"] = max(filter(None, (first, self.due_from)), default=None)
             changes["due_to"] = min(last, self.due_to or last)
-        selection = select_tasks(actor, self.model_copy(update=changes), open_only=self.open)
+        selection = select_tasks(actor, self.model_copy(update=changes))
         return selection.narrowed(
+            open=self.open,
             status_names=[fold(name.strip()) for name in self.statuses],
             priorities=self.priorities,
             assignee_ids=[t if is_id(t) else find_person(actor, t).id for t in self.assignee_ids],

@@ -15,7 +15,7 @@ from alianhub.storage.comments import comments
 from alianhub.storage.database import Transaction
 from alianhub.storage.projects import lists, projects, statuses
 from alianhub.storage.query import Query, insert_into, one_of
-from alianhub.storage.tasks import task_assignees, tasks
+from alianhub.storage.tasks import task_assignees, task_tags, tasks
 from alianhub.storage.time import time_entries
 from alianhub.work.people import admitted_to_list, opens_to_more
 from alianhub.work.statuses import StatusType, closes
@@ -66,6 +66,7 @@ _WELL_PLACED = Query(
 _TASK_TYPES = Query(select(projects.c.task_types).where(projects.c.id == _id))
 _IS_OPEN = Query(select(tasks.c.id).where(tasks.c.id == _id, tasks.c.closed_at.is_(None)))
 _FORGET_ASSIGNEES = Query(delete(task_assignees).where(one_of(task_assignees.c.task_id, "ids")))
+_FORGET_TAGS = Query(delete(task_tags).where(one_of(task_tags.c.task_id, "ids")))
 
 
 def check_dates(values: Values) -> None:
@@ -170,6 +171,13 @@ def index_assignees(db: Transaction, rows: Sequence[Values]) -> None:
             for user_id in row["assignee_ids"]
         ),
     )
+
+
+@TASK_ROW.derives("tag_ids")
+def _index_tags(db: Transaction, rows: Sequence[Values]) -> None:
+    db.run(_FORGET_TAGS, {"ids": [row["id"] for row in rows]})
+    pairs = ({"task_id": row["id"], "tag_id": each} for row in rows for each in {*row["tag_ids"]})
+    db.run_many(insert_into(task_tags), pairs)
 
 
 def _urgency(row: Values) -> str | None:

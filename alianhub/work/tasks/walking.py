@@ -5,25 +5,22 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, Select, bindparam, literal_column, tuple_
+from sqlalchemy import bindparam
 
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.storage.query import Query, Row, SkewedQuery, one_of
 from alianhub.storage.tasks import task_assignees, tasks
-from alianhub.storage.types import Moment, SortKey
-from alianhub.storage.walking import BY_AGE
-from alianhub.work.tasks.finding import TASK_ROWS, TaskFilter, filtered, matching
+from alianhub.storage.types import SortKey
+from alianhub.work.tasks.finding import TASK_ROWS
+from alianhub.work.tasks.listing import first_tasks
+from alianhub.work.tasks.orders import built_in_order
+from alianhub.work.tasks.selecting import Shape, TaskFilter, select_tasks
 
 State = Literal["open", "closed", "any"]
 
-_ALSO = {
-    "open": tasks.c.closed_at.is_(None),
-    "closed": tasks.c.closed_at.is_not(None),
-    "unassigned": tasks.c.assignee_ids == literal_column("'[]'"),
-}
 _BY_IDS = Query(TASK_ROWS.where(one_of(tasks.c.id, "ids")))
-_after = bindparam("after", type_=SortKey)
+_DATES = (tasks.c.created_at, tasks.c.updated_at)
 _mine = task_assignees.alias("mine")
 
 
@@ -39,47 +36,34 @@ class Walk:
     def __init__(
         self, actor: Actor, wanted: TaskFilter, state: State, *, unassigned: bool = False
     ) -> None:
-        self._actor = actor
-        self._key, self.params = filtered(actor, wanted)
-        self._also = frozenset({state, "unassigned" if unassigned else "any"} - {"any"})
+        states = {state: state != "any", "unassigned": unassigned}
+        self._selection = select_tasks(actor, wanted).narrowed(**states)
+        self.params = self._selection.params
 
     def newest_first(self, before_id: str, limit: int) -> list[Row]:
-        return self._rows("newest", after=before_id, limit=limit)
+        order = built_in_order("created", descending=True)
+        return first_tasks(self._selection, order, limit, (before_id, before_id), _DATES)
 
     def most_urgent_first(self, after_urgency: str, limit: int) -> list[Row]:
         """Only for one assignee's open tasks."""
-        return self._rows("urgent", after=after_urgency, limit=limit)
+        query = _by_urgency(self._selection.shape)
+        return self._selection.all(query, after=after_urgency, limit=limit)
 
     def changed_since(
         self, since: datetime, after: Sequence[Any], until_version: int, limit: int
     ) -> list[Row]:
         """Least recently changed first. `after` is a (version, id)."""
-        window = {"since": since, "version": after[0], "until": until_version}
-        return self._rows("changed", **window, after=after[1], limit=limit)
-
-    def _rows(self, order: str, **position: Any) -> list[Row]:
-        return self._actor.all(_query(self._key, self._also, order), **self.params, **position)
+        changed = self._selection.narrowed(since=since, until=until_version)
+        order = built_in_order("updated", descending=False)
+        return first_tasks(changed, order, limit, (after[0], after[1]), _DATES)
 
 
 @lru_cache(maxsize=256)
-def _query(key: frozenset[str], also: frozenset[str], order: str) -> Query:
-    rows: Select[Any] = matching(key - {"assignee_id"} if order == "urgent" else key)
-    rows = rows.add_columns(tasks.c.created_at, tasks.c.updated_at)
-    rows = rows.where(*(_ALSO[name] for name in sorted(also)))
-    if order == "newest":
-        rows = rows.where(BY_AGE, tasks.c.id < _after).order_by(tasks.c.id.desc())
-    elif order == "urgent":
-        rows = rows.add_columns(_mine.c.urgency).join(_mine, _mine.c.task_id == tasks.c.id)
-        rows = rows.where(
-            _mine.c.user_id == bindparam("assignee_id"),
-            _mine.c.workspace_id == sql.VIEWER_WORKSPACE,
-            _mine.c.urgency > _after,
-        ).order_by(_mine.c.urgency)
-    else:
-        version = bindparam("version", type_=BigInteger)
-        rows = rows.where(
-            tuple_(tasks.c.version, tasks.c.id) > tuple_(version, _after),
-            tasks.c.version <= bindparam("until", type_=BigInteger),
-            tasks.c.updated_at >= bindparam("since", type_=Moment),
-        ).order_by(tasks.c.version, tasks.c.id)
-    return SkewedQuery(rows.limit(bindparam("limit")))
+def _by_urgency(shape: Shape) -> Query:
+    rows = shape.rows().add_columns(*_DATES, _mine.c.urgency)
+    rows = rows.join(_mine, _mine.c.task_id == tasks.c.id).where(
+        _mine.c.user_id == bindparam("assignee_id"),
+        _mine.c.workspace_id == sql.VIEWER_WORKSPACE,
+        _mine.c.urgency > bindparam("after", type_=SortKey),
+    )
+    return SkewedQuery(rows.order_by(_mine.c.urgency).limit(bindparam("limit")))
