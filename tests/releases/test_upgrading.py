@@ -13,7 +13,7 @@ from tests.releases.capture import KEY
 from tests.support.clients import Agent, Person, words
 from tests.support.server import Server, fresh_storage
 
-RELEASES = sorted(Path(__file__).parent.glob("*.json.gz"))
+RELEASES = sorted(Path(__file__).parent.glob("[0-9]*.json.gz"))
 
 
 def typed(table, row):
@@ -55,6 +55,7 @@ def test_a_release_opens_whole(tmp_path, path):
             agent = Agent(server.url, release["token"])
             assert agent.call("search", query="redirects")["results"]
             assert agent.call("queue_list")["items"]
+            assert agent.call("tasks_search", tag="Design")["tasks"]
             for proposal in release["tables"]["proposals"]:
                 assert "Things have changed" not in person.read(f"/ai/inbox/{proposal['id']}")
                 assert person.approve(proposal["id"]).status_code == 200
