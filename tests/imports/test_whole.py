@@ -200,9 +200,7 @@ def test_a_workspace_comes_back_whole(team):
 
 
 def test_an_export_of_release_0_2_0_still_imports(team):
-    content = gzip.decompress(
-        (Path(__file__).parents[1] / "releases/export-0.2.0.json.gz").read_bytes()
-    )
+    content = gzip.decompress((Path(__file__).parent / "export-0.2.0.json.gz").read_bytes())
     team.force(projects, {"id": team.web.id}, key="GONE", trashed_at=team.web.created_at)
     report = bring(team, content)
     assert "sample-traffic.png" in " ".join(report["warnings"])

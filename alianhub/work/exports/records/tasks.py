@@ -20,6 +20,9 @@ from alianhub.work.inputs import Day, Name, ShortName
 from alianhub.work.links import WebAddress
 from alianhub.work.tasks import inputs as task
 
+# Room for the longest description or checklist.
+_Words = Annotated[str, Field(max_length=200_000)]
+
 
 class Task(InProject, Trashable):
     list_id: Name
@@ -95,7 +98,7 @@ class Attachment(OnTask):
     created_by: Name | None = None
     agent_name: Name | None = None
     created_at: Moment | None = None
-    transcript: str | None = None
+    transcript: Annotated[str, Field(max_length=5_000_000)] | None = None
 
 
 class Piece(Record):
@@ -113,8 +116,8 @@ class TimeEntry(OnTask):
 
 class Line(BaseModel):
     label: Annotated[str, Field(max_length=500)]
-    before: str
-    after: str
+    before: _Words
+    after: _Words
     long: bool
 
 
