@@ -117,12 +117,10 @@ def _scan(viewer: Actor, wanted: LogFilter, before: int, batch: int) -> Iterator
         before = min(before, last_before(viewer, params["until"] + _CLOCK_SLACK) + 1)
     # One query for each index, in place of an OR that would read everyone's lines.
     reaches = [()] if viewer.is_admin else [("own",), ("approved_by_viewer",)]
-    queries = [_query(frozenset((*params, *reach))) for reach in reaches]
+    queries = [_query(frozenset((*params, *reach)), batch) for reach in reaches]
     while True:
         found: dict[int, Row] = {
-            row.seq: row
-            for query in queries
-            for row in viewer.all(query, **params, before=before, limit=batch)
+            row.seq: row for query in queries for row in viewer.all(query, **params, before=before)
         }
         rows = [found[seq] for seq in sorted(found, reverse=True)[:batch]]
         yield from lines_of(viewer, rows)
@@ -146,7 +144,8 @@ def _parameters(viewer: Actor, wanted: LogFilter) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _query(conditions: frozenset[str]) -> Query:
+def _query(conditions: frozenset[str], limit: int) -> Query:
+    """The limit is written out, or PostgreSQL would plan each call anew."""
     rows = READABLE.where(
         *(_CONDITIONS[name] for name in sorted(conditions)),
         changes.c.seq < bindparam("before", type_=BigInteger),
@@ -154,4 +153,4 @@ def _query(conditions: frozenset[str]) -> Query:
     )
     if index := next((index for name, index in _INDEXES.items() if name in conditions), None):
         rows = starting_from(rows, changes, index)
-    return Query(rows.order_by(changes.c.seq.desc()).limit(bindparam("limit")))
+    return Query(rows.order_by(changes.c.seq.desc()).limit(literal_column(str(limit))))

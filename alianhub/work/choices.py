@@ -1,4 +1,4 @@
-"""The projects or lists that a form offers: all if they are few, or else the likeliest."""
+"""The projects, lists or tags to choose from: all if they are few, or else the likeliest."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -10,9 +10,10 @@ from sqlalchemy import ColumnElement, Select, Text, bindparam, func, literal, se
 from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
+from alianhub.access.reach import WAYS, ways_of
 from alianhub.errors import Invalid, NotFound
 from alianhub.storage.lookups import with_id
-from alianhub.storage.projects import lists, project_members, projects
+from alianhub.storage.projects import lists, project_members, projects, tags
 from alianhub.storage.query import Query, Row, contains, starting_from
 from alianhub.storage.types import fold, is_id
 from alianhub.work.places import recent_visits
@@ -24,13 +25,14 @@ _MOST_WORDS = 8
 # Of the places visited, and of the projects joined.
 _MOST_OF_A_KIND = 20
 
+_PROJECT_FOLDED = projects.c.folded.label("project_folded")
 _PROJECTS = select(*projects.c["id", "key", "name"]).where(sql.PROJECT_VISIBLE)
 _LISTS = (
     select(
         *lists.c["id", "project_id", "name", "private", "kind", "owner_id"],
         projects.c.key,
         projects.c.name.label("project_name"),
-        projects.c.folded.label("project_folded"),
+        _PROJECT_FOLDED,
     )
     .select_from(sql.LISTS)
     .where(sql.LIST_VISIBLE)
@@ -70,6 +72,14 @@ def list_choices(actor: Actor, near: str | None = None) -> Choices:
     rows = sorted(actor.all(_LISTS_OF, ids=ids), key=lambda row: rank[row.project_id])
     kept = sorted(rows[:MOST_OFFERED], key=lambda row: (row.project_folded, row.project_id))
     return Choices(kept, more or len(rows) > MOST_OFFERED)
+
+
+def tag_choices(actor: Actor, limit: int) -> Choices:
+    """By name. Of too many, those of the first projects by name are kept."""
+    ways = ways_of(actor) if actor.may(Permission.PROJECT_LIST) else []
+    found = [row for way in ways for row in actor.all(_tags_by_project(way), limit=limit + 1)]
+    kept = sorted(found, key=lambda tag: (tag.project_folded, tag.project_id))[:limit]
+    return Choices(sorted(kept, key=lambda tag: (tag.folded, tag.id)), len(found) > limit)
 
 
 def chosen_projects(actor: Actor, chosen: Sequence[str]) -> dict[str, Row]:
@@ -117,6 +127,19 @@ def _search(actor: Actor, matching: Callable[[int], Query], text: str, limit: in
     exact = {"key": words[0].upper(), "name": fold(text.strip())}
     rows = actor.all(matching(len(words)), limit=limit + 1, **exact, **each)
     return Choices(rows[:limit], len(rows) > limit)
+
+
+@cache
+def _tags_by_project(way: str) -> Query:
+    columns = (*tags.c["id", "name", "folded", "project_id"], _PROJECT_FOLDED)
+    return Query(
+        WAYS[way]
+        .join(tags, tags.c.project_id == projects.c.id)
+        .with_only_columns(*columns)
+        .where(projects.c.trashed_at.is_(None), tags.c.trashed_at.is_(None))
+        .order_by(projects.c.folded, projects.c.id)
+        .limit(bindparam("limit"))
+    )
 
 
 @cache

@@ -8,7 +8,9 @@ import pytest
 from alianhub.storage.connections import connection_projects
 from alianhub.storage.projects import projects
 from alianhub.storage.webhooks import webhooks
-from alianhub.work.choices import MOST_FOUND, MOST_OFFERED
+from alianhub.work.choices import MOST_FOUND, MOST_OFFERED, tag_choices
+from alianhub.work.projects import find_project
+from alianhub.work.tags import NewTag, create_tag
 from tests.support.browsing import sign_in, sound
 from tests.support.clients import words
 from tests.support.team import Team
@@ -169,3 +171,21 @@ def test_in_a_browser_typing_suggests_and_enter_chooses(crowd, tab):
     box.press("Enter")
     tab.wait_for_url(re.compile(f"project={crowd.areas[56].id}"))
     assert tab.locator("[name=project] :checked").inner_text() == "Area 56 (A56)"
+
+
+def test_the_context_has_the_tags_of_every_project_within_reach(team):
+    team.project("OWN", private=True, memberIds=[team.ids["member"]])
+    team.project("OPS", private=True)
+    with team.acting() as owner:
+        for key, name in (("WEB", "Beta"), ("OWN", "Gamma"), ("OWN", "Alpha"), ("OPS", "Hidden")):
+            create_tag(owner, find_project(owner, key), NewTag(name=name))
+
+    def labels(**token):
+        context = team.agent(path="/api/mcp", **token).call("get_context")
+        return [label["name"] for label in context["labels"]], context["truncated"]
+
+    assert labels() == (["Alpha", "Beta", "Gamma"], False)
+    assert labels(projectIds=["WEB"]) == (["Beta"], False)
+    with team.acting("member") as member:
+        rows, more = tag_choices(member, 2)
+    assert ([row.name for row in rows], more) == (["Alpha", "Gamma"], True)

@@ -35,7 +35,7 @@ from alianhub.work.workdays import week_of
 _OPENS_BLOCKER = (
     exists()
     .select_from(sql.TASKS)
-    .where(tasks.c.id == items.c.blocker_id, sql.TASK_VISIBLE)
+    .where(tasks.c.id == items.c.blocker_id, sql.checked(sql.TASK_VISIBLE))
     .correlate_except(sql.TASKS)
 )
 _OF_PROJECT = Query(
@@ -53,7 +53,7 @@ _OF_PROJECT = Query(
         items.c.found_in == bindparam("project_id"),
         items.c.rank >= FOR_PEOPLE,
         TASK_OFFERED,
-        sql.TASK_VISIBLE,
+        sql.checked(sql.TASK_VISIBLE),
         or_(items.c.blocker_id.is_(None), _OPENS_BLOCKER),
     )
     .order_by(items.c.rank, items.c.id)

@@ -19,6 +19,7 @@ from alianhub.work import search as index
 from alianhub.work.calendar.agenda import providers_of
 from alianhub.work.calendar.events import ProviderName
 from alianhub.work.calendar.preferences import hours_of
+from alianhub.work.choices import tag_choices
 from alianhub.work.inputs import Input, NotBlank
 from alianhub.work.people import search_people
 from alianhub.work.projects import list_projects
@@ -93,14 +94,14 @@ def get_context(actor: Actor, args: Input) -> Context:
             "workingHours": f"{hours.starts:%H:%M}-{hours.ends:%H:%M}",
             "workingDays": [DAY_NAMES[number] for number in hours.week.days],
         }
-    people, tags = [], []
+    people, more_tags = [], False
     if actor.holds(Scope.MEMBERS_READ):
         people = search_people(actor, "", None, ("", ""), MAX_IN_DICTIONARY + 1)
         context["members"] = [{"id": p.id, "name": p.name} for p in people[:MAX_IN_DICTIONARY]]
     if actor.holds(Scope.LABELS_READ):
-        tags = tags_like(actor, "", MAX_IN_DICTIONARY + 1)
-        context["labels"] = _labels(tags[:MAX_IN_DICTIONARY])
-    context["truncated"] = max(len(people), len(tags)) > MAX_IN_DICTIONARY
+        tags, more_tags = tag_choices(actor, MAX_IN_DICTIONARY)
+        context["labels"] = _labels(tags)
+    context["truncated"] = more_tags or len(people) > MAX_IN_DICTIONARY
     return context
 
 
