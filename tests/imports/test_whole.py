@@ -64,7 +64,7 @@ STAYS_OUT = {
     "the server's own, not a workspace's": "instance_settings",
     "a signed chain, whose words about tasks go as history": "changes entries audit_heads",
     "worked out again from what is exported": """
-        computed_values task_assignees pull_request_links stored_files *.folded *.version
+        computed_values task_assignees task_tags pull_request_links stored_files *.folded *.version
         field_values.key field_values.number calendar_events.over_by automations.sentence
         automations.step_words""",
     "given by the import": """
