@@ -106,7 +106,12 @@ class Transaction:
             return list(self.connection.execute(statement, params))
         plan = statement.plan(self.dialect)
         cursor = self._cursor or self._begin()
-        return plan.rows(cursor.execute(plan.sql, plan.bind(params), **plan.options).fetchall())
+        if plan.around:
+            cursor.execute(plan.around[0], **plan.options)
+        fetched = cursor.execute(plan.sql, plan.bind(params), **plan.options).fetchall()
+        if plan.around:
+            cursor.execute(plan.around[1], **plan.options)
+        return plan.rows(fetched)
 
     def one(self, statement: Statement, params: Params = NO_PARAMS) -> Row | None:
         rows = self.all(statement, params)

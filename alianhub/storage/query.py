@@ -66,6 +66,27 @@ class SkewedQuery(Query):
         return plan
 
 
+class WalkingQuery(SkewedQuery):
+    """One that reads an index in its order, and stops at a limit.
+
+    Left alone, PostgreSQL takes few rows to pass the tests of visibility and sorts them all, or
+    reads the whole table in the order of its pages, in the hope of meeting a project's tasks soon.
+    """
+
+    def plan(self, dialect: Dialect) -> "Plan":
+        plan = super().plan(dialect)
+        if dialect.name == "postgresql":
+            plan.around = _AROUND_A_WALK
+        return plan
+
+
+_WALKING = {"enable_sort": 0, "enable_bitmapscan": 0, "seq_page_cost": 0, "random_page_cost": 0}
+_AROUND_A_WALK = (
+    ";".join(f"SET LOCAL {name} = {value}" for name, value in _WALKING.items()),
+    ";".join(f"SET LOCAL {name} = DEFAULT" for name in _WALKING),
+)
+
+
 class Plan:
     """One statement's SQL for one database, with the conversions of its column types."""
 
@@ -76,6 +97,8 @@ class Plan:
         self.sql = str(compiled)
         # For the driver.
         self.options: dict[str, Any] = {}
+        # Statements to run before it and after it.
+        self.around: tuple[str, str] | None = None
         self._constants: dict[str, Any] = {}
         self._encoders: dict[str, Callable[[Any], Any]] = {}
         for bind, name in compiled.bind_names.items():

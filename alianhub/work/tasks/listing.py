@@ -15,7 +15,7 @@ from sqlalchemy import Select, bindparam, func, select, tuple_
 
 from alianhub.access.actor import Actor
 from alianhub.storage.projects import projects
-from alianhub.storage.query import Query, Row, SkewedQuery, starting_from
+from alianhub.storage.query import Query, Row, SkewedQuery, WalkingQuery, starting_from
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey
 from alianhub.storage.walking import BY_AGE, Within, index_name
@@ -35,6 +35,7 @@ _BY_AGE = {
     for within, test in SCOPE.items()
 }
 _BY_ID = Stretch(tasks.c.id, (), "")
+_UNWALKED = AS_THEY_ARE | {"text"}
 _LAST_CHANGED = built_in_order("updated", descending=True)
 
 Columns = tuple[Expression, ...]
@@ -169,7 +170,7 @@ def _count(sources: tuple[Source, ...], within: Within) -> Query:
     counts = (
         select(func.count()).select_from(ids.limit(bindparam("most")).subquery()) for ids in found
     )
-    return SkewedQuery(select(*(count.label(f"n{n}") for n, count in enumerate(counts))))
+    return WalkingQuery(select(*(count.label(f"n{n}") for n, count in enumerate(counts))))
 
 
 @lru_cache(maxsize=512)
@@ -194,4 +195,6 @@ def _statement(
     if resumes:
         place, last = tuple_(*keys), tuple_(*seen)
         rows = rows.where(place < last if order.descending else place > last)
-    return SkewedQuery(rows.order_by(*order.by(*keys)).limit(bindparam("limit")))
+    walks = (along or order.is_native) and not shape.source and shape.names.isdisjoint(_UNWALKED)
+    kind = WalkingQuery if walks else SkewedQuery
+    return kind(rows.order_by(*order.by(*keys)).limit(bindparam("limit")))
