@@ -37,7 +37,7 @@ class Attachment(Model):
     __tablename__ = "attachments"
     __table_args__ = (
         Index(None, "task_id", "id"),
-        partial_index("trashed_at", "file_id", where="trashed_at IS NOT NULL"),
+        partial_index("restorable_until", "file_id", where="restorable_until IS NOT NULL"),
     )
 
     id: Mapped[Id]
@@ -50,6 +50,8 @@ class Attachment(Model):
     agent_name: Mapped[str | None]
     created_at: Mapped[CreatedAt]
     trashed_at: Mapped[datetime | None]
+    # Set by each removal. One from before files were purged has none, so its file stays.
+    restorable_until: Mapped[datetime | None]
 
 
 class Transcript(Model):

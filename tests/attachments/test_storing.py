@@ -80,9 +80,9 @@ def test_a_full_disk_is_told_and_leaves_nothing(team):
 
 def test_a_removed_file_is_purged_once_nothing_can_bring_it_back(team):
     task, owner, agent = team.task(), team.person(), team.agent()
-    gone, shared, _kept = (
-        attached(agent, task.id, name, content)["attachmentId"]
-        for name, content in (("gone.txt", b"gone"), ("twin.txt", b"twin"), ("twin.txt", b"twin"))
+    gone, shared, _kept, old = (
+        attached(agent, task.id, f"{content.decode()}.txt", content)["attachmentId"]
+        for content in (b"gone", b"twin", b"twin", b"old")
     )
     here = {"workspace_id": team.workspace_id}
     files = {file.sha256: file for file in team.rows(stored_files, **here)}
@@ -98,14 +98,20 @@ def test_a_removed_file_is_purged_once_nothing_can_bring_it_back(team):
     for each in (gone, shared):
         owner.submit(f"/tasks/{task.id}/attachments/{each}/remove")
     long_ago = now() - timedelta(31)
-    team.force(attachments, {"id": shared}, trashed_at=long_ago)
-    team.force(attachments, {"id": gone}, trashed_at=long_ago)
-    assert kept_after_pruning() == {b"gone", b"twin"}, "its removal can still be undone"
+    # As release 0.2.0 left it, whose removed files could be restored at any time.
+    team.force(attachments, {"id": old}, trashed_at=long_ago)
+    [removed] = team.rows(attachments, id=gone)
+    assert round((removed.restorable_until - now()) / timedelta(1)) == 30
+    for each in (gone, shared):
+        team.force(attachments, {"id": each}, restorable_until=now())
+    assert kept_after_pruning() == {b"gone", b"twin", b"old"}, "its removal can still be undone"
     team.force(changes, here, at=long_ago)
-    team.force(attachments, {"id": gone}, trashed_at=now() - timedelta(29))
-    assert kept_after_pruning() == {b"gone", b"twin"}, "it can still be restored"
-    team.force(attachments, {"id": gone}, trashed_at=long_ago)
-    assert kept_after_pruning() == {b"twin"}
+    team.force(attachments, {"id": gone}, restorable_until=now() + timedelta(1))
+    assert kept_after_pruning() == {b"gone", b"twin", b"old"}, "it can still be restored"
+    team.force(attachments, {"id": gone}, restorable_until=now())
+    assert kept_after_pruning() == {b"twin", b"old"}
+    owner.submit(f"/tasks/{task.id}/attachments/{old}/restore")
+    assert owner.get(f"/attachments/{old}").content == b"old"
 
     page = owner.get(f"/tasks/{task.id}").text
     assert "Removed attachment: gone.txt" in page and gone not in page

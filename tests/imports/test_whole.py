@@ -76,7 +76,8 @@ STAYS_OUT = {
         projects.trashed_at tags.trashed_at folders.trashed_at comments.trashed_at
         attachments.trashed_at transcripts.trashed_at time_entries.trashed_at spaces.trashed_at
         page_comments.trashed_at project_updates.trashed_at saved_views.trashed_at
-        automations.trashed_at goal_targets.trashed_at workspace_statuses.trashed_at""",
+        automations.trashed_at goal_targets.trashed_at workspace_statuses.trashed_at
+        attachments.restorable_until""",
 }
 # Columns that go out in the record of another table.
 CARRIED = {

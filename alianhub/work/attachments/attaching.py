@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator
 from pydantic import Field as Limits
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import and_, bindparam, func, select, update
 
 from alianhub import journal
 from alianhub.access import visibility as sql
@@ -17,13 +19,16 @@ from alianhub.errors import Invalid, NotFound
 from alianhub.journal import Field, Kind, Values
 from alianhub.storage.accounts import users
 from alianhub.storage.attachments import attachments, speech_jobs, stored_files, transcripts
+from alianhub.storage.database import Transaction
 from alianhub.storage.query import Query, Row
 from alianhub.storage.tasks import tasks
+from alianhub.storage.types import now
 from alianhub.work.attachments.files import received_file
 from alianhub.work.tasks.finding import find_task
 
 MAX_ATTACHMENTS = 200
 REMOVED_SHOWN = 20
+RESTORABLE_FOR = timedelta(days=30)
 
 # Control characters, and those that turn text round so that "fdp.exe" reads as "exe.pdf".
 _MISLEADING = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -106,6 +111,14 @@ ATTACHMENT_ROW = Kind(
     revises=True,
     check=_check,
 )
+
+
+@ATTACHMENT_ROW.derives("trashed_at")
+def _set_time_to_restore(db: Transaction, rows: Sequence[Values]) -> None:
+    for row in rows:
+        until = now() + RESTORABLE_FOR if row["trashed_at"] else None
+        if until != row["restorable_until"]:
+            db.run(update(attachments).filter_by(id=row["id"]).values(restorable_until=until))
 
 
 def attachments_of(actor: Actor, task: Row) -> list[Row]:

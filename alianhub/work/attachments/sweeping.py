@@ -19,11 +19,10 @@ from alianhub.work.attachments.files import UNCLAIMED_FOR, destroy
 from alianhub.work.attachments.transcripts import UNFINISHED
 
 LOOSE_JOB_LASTS = timedelta(days=7)
-RESTORABLE_FOR = timedelta(days=30)
 _BATCH = 100
 
 _OF_FILE = attachments.c.file_id == stored_files.c.id
-# Undoing a restore puts the old moment of removal back, and can itself be undone.
+# The operator may let undo reach further back than a restore does.
 _UNDOABLE = (
     exists()
     .where(
@@ -39,18 +38,19 @@ _ATTACHED = (
     .where(
         _OF_FILE,
         or_(
-            attachments.c.trashed_at.is_(None),
-            attachments.c.trashed_at > bindparam("restorable_since"),
+            attachments.c.restorable_until.is_(None),
+            attachments.c.restorable_until > bindparam("now"),
             _UNDOABLE,
         ),
     )
     .correlate(stored_files)
 )
 _removed = attachments.alias("removed")
+_EXPIRED = select(_removed.c.file_id).where(_removed.c.restorable_until <= bindparam("now"))
 _RELEASE_REMOVED = Query(
     update(stored_files)
     .where(
-        stored_files.c.id.in_(select(_removed.c.file_id).where(_removed.c.trashed_at.is_not(None))),
+        stored_files.c.id.in_(_EXPIRED),
         stored_files.c.whole,
         stored_files.c.sweep_at.is_(None),
         ~_ATTACHED,
@@ -119,7 +119,6 @@ def _moments(install: Install, db: Transaction) -> dict[str, datetime]:
     return {
         "now": now(),
         "since": now() - LOOSE_JOB_LASTS,
-        "restorable_since": now() - RESTORABLE_FOR,
         "undoable_since": now() - undo_window,
     }
 
