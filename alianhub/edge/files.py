@@ -12,8 +12,8 @@ from alianhub.errors import TooLarge
 from alianhub.settings import Settings
 from alianhub.work.attachments.files import MAX_BYTES, TOO_LARGE, Content
 
-# The file, and the rest of its form.
-MAX_FORM_BYTES = MAX_BYTES + 64 * 1024
+# What a form may hold besides its file.
+REST_OF_FORM = 64 * 1024
 _SHOWN_INLINE = ("image/jpeg", "image/png", "image/gif", "image/webp", "image/avif")
 _HEADERS = {
     "Accept-Ranges": "bytes",
@@ -26,7 +26,7 @@ _HEADERS = {
 
 def sent_file(request: Request) -> FileStorage | None:
     """The form's part `file`, if it has exactly one, with a name."""
-    request.max_content_length = MAX_FORM_BYTES
+    request.max_content_length = MAX_BYTES + REST_OF_FORM
     try:
         parts = request.files.getlist("file")
     except RequestEntityTooLarge:

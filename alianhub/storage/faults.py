@@ -19,15 +19,18 @@ _DISK_FULL_STATE = "53100"
 class DiskFull(Unavailable):
     status = 507
 
+    def __init__(self) -> None:
+        super().__init__(
+            "The server's disk is full or cannot be written, so nothing was saved.",
+            "Tell whoever runs it, and try again afterwards.",
+        )
+
 
 def unavailable(error: BaseException | None) -> Unavailable | None:
     """What to tell the caller, if `error` or one that led to it is of these kinds."""
     while error is not None:
         if _is_disk_full(error):
-            return DiskFull(
-                "The server's disk is full or cannot be written, so nothing was saved.",
-                "Tell whoever runs it, and try again afterwards.",
-            )
+            return DiskFull()
         if _is_postgres_away(error):
             return Unavailable(
                 "The server cannot reach its database.",

@@ -4,17 +4,16 @@ from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import RequestEntityTooLarge
 
 from alianhub import journal
 from alianhub.access.actor import Actor
-from alianhub.edge.files import MAX_FORM_BYTES, file_response, sent_file
-from alianhub.errors import Invalid, NotFound
+from alianhub.edge.files import file_response, sent_file
+from alianhub.errors import Invalid, NotFound, TooLarge
 from alianhub.integrations.media_types import RECORDINGS
 from alianhub.integrations.speech import provider_of
 from alianhub.storage.query import Row
 from alianhub.web.tasks import back_to
-from alianhub.web.views import action, current_actor, open_action, page, take_turn
+from alianhub.web.views import action, current_actor, open_action, page, take_turn, takes_file
 from alianhub.work.attachments import attaching
 from alianhub.work.attachments.files import MAX_BYTES, TOO_LARGE, original_of, preview_of, take_in
 from alianhub.work.attachments.transcripts import transcribe_attachment
@@ -23,24 +22,13 @@ from alianhub.work.tasks.finding import find_task
 
 blueprint = Blueprint("attachments", __name__)
 blueprint.add_app_template_filter(attaching.spell_size, "size")
+takes_file(blueprint, "upload", MAX_BYTES, TooLarge(TOO_LARGE))
 
 _ON_TASK = "/tasks/<task_id>/attachments"
 
 
 class _Named(Input):
     name: attaching.FileName
-
-
-@blueprint.url_value_preprocessor
-def _make_room(endpoint: str | None, _parts: object) -> None:
-    """Runs before the form is read for its CSRF token."""
-    if endpoint == "attachments.upload":
-        request.max_content_length = MAX_FORM_BYTES
-
-
-@blueprint.errorhandler(RequestEntityTooLarge)
-def _too_large(_error: Exception) -> ResponseReturnValue:
-    return render_template("error.html", status=413, title=TOO_LARGE), 413
 
 
 @blueprint.app_template_global()

@@ -4,10 +4,9 @@ import os
 
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import RequestEntityTooLarge
 
 from alianhub.access.actor import Actor
-from alianhub.errors import Invalid
+from alianhub.errors import Invalid, TooLarge
 from alianhub.journal.audit import audit_line
 from alianhub.web.views import (
     action,
@@ -17,6 +16,7 @@ from alianhub.web.views import (
     read_query,
     see_other,
     take_turn,
+    takes_file,
 )
 from alianhub.work.choices import chosen_projects
 from alianhub.work.exports.archive import export_of
@@ -40,26 +40,12 @@ from alianhub.work.people import list_people
 from alianhub.work.projects import find_project
 
 blueprint = Blueprint("imports", __name__)
-
-# The file, and the rest of its form.
-_MAX_FORM_BYTES = MAX_BYTES + 64 * 1024
+takes_file(blueprint, "upload", MAX_BYTES, TooLarge(TOO_LARGE, ANY_SIZE))
 
 
 class _Exported(Input):
     project_id: Name | None = None
     without_files: bool = False
-
-
-@blueprint.url_value_preprocessor
-def _make_room(endpoint: str | None, _parts: object) -> None:
-    """Runs before the form is read for its CSRF token."""
-    if endpoint == "imports.upload":
-        request.max_content_length = _MAX_FORM_BYTES
-
-
-@blueprint.errorhandler(RequestEntityTooLarge)
-def _too_large(_error: Exception) -> ResponseReturnValue:
-    return render_template("error.html", status=413, title=TOO_LARGE, advice=ANY_SIZE), 413
 
 
 @page(blueprint, "/import")

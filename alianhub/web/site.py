@@ -174,7 +174,7 @@ def _http_error_page(error: HTTPException) -> ResponseReturnValue:
     if request.path.startswith("/api/"):
         return problem_response(error.code or 500, error.description or error.name, allow)
     if error.code == 413:
-        return _problem_page(TooLarge("A request may be at most 2 MiB."))
+        return _problem_page(g.get("too_large", TooLarge("A request may be at most 2 MiB.")))
     if error.code == 404:
         return _problem_page(NotFound("Page"))
     if isinstance(error, CSRFError):

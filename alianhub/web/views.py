@@ -13,7 +13,8 @@ from werkzeug import Response
 from alianhub import journal
 from alianhub.access.actor import Actor
 from alianhub.edge.context import current_install
-from alianhub.errors import Conflict, Problem, SignedOut, TooMany
+from alianhub.edge.files import REST_OF_FORM
+from alianhub.errors import Conflict, Problem, SignedOut, TooLarge, TooMany
 from alianhub.storage.database import Transaction
 from alianhub.storage.query import Row
 from alianhub.work.inputs import InputT, parse, shapes_of
@@ -47,6 +48,17 @@ def take_turn() -> Actor:
     request_db().start_writing(current_actor().workspace_id)
     current_user.actor = signed_in_person(current_install(), request_db(), current_user.id)
     return current_actor()
+
+
+def takes_file(blueprint: Blueprint, view: str, size: int, refusal: TooLarge) -> None:
+    """Let one view's form be larger than any other, by a file of that size."""
+
+    # This runs before the form is read for its CSRF token.
+    @blueprint.url_value_preprocessor
+    def make_room(endpoint: str | None, _parts: object) -> None:
+        if endpoint == f"{blueprint.name}.{view}":
+            request.max_content_length = size + REST_OF_FORM
+            g.too_large = refusal
 
 
 def page(blueprint: Blueprint, rule: str) -> Callable[[View], View]:

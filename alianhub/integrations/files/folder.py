@@ -1,6 +1,5 @@
 """Files in the data folder."""
 
-import errno
 import logging
 import os
 import shutil
@@ -12,18 +11,9 @@ from typing import IO
 
 from alianhub.errors import Unavailable
 from alianhub.integrations.files.store import Lost, checked
+from alianhub.storage.faults import DiskFull, unavailable
 
 log = logging.getLogger(__name__)
-
-
-class NoRoom(Unavailable):
-    status = 507
-
-    def __init__(self) -> None:
-        super().__init__(
-            "The server's disk is full, so the file was not kept.",
-            "Ask whoever runs the server to make room.",
-        )
 
 
 @contextmanager
@@ -32,9 +22,8 @@ def disk_errors() -> Iterator[None]:
         yield
     except OSError as error:
         log.error("A file could not be written or read: %s", error)
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise NoRoom from None
-        raise Unavailable(f"The server cannot use its disk: {error.strerror}.") from None
+        other = Unavailable(f"The server cannot use its disk: {error.strerror}.")
+        raise unavailable(error) or other from None
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Folder:
         with disk_errors():
             path.parent.mkdir(parents=True, exist_ok=True)
             if not self.has_room(path.parent):
-                raise NoRoom
+                raise DiskFull
             with draft.open("wb") as file:
                 shutil.copyfileobj(source, file)
                 file.flush()
