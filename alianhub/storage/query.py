@@ -80,9 +80,12 @@ class WalkingQuery(SkewedQuery):
         return plan
 
 
-_WALKING = {"enable_sort": 0, "enable_bitmapscan": 0, "seq_page_cost": 0, "random_page_cost": 0}
+_WALKING = (
+    *(f"enable_{way}" for way in ("sort", "seqscan", "bitmapscan", "material")),
+    *("seq_page_cost", "random_page_cost"),
+)
 _AROUND_A_WALK = (
-    ";".join(f"SET LOCAL {name} = {value}" for name, value in _WALKING.items()),
+    ";".join(f"SET LOCAL {name} = 0" for name in _WALKING),
     ";".join(f"SET LOCAL {name} = DEFAULT" for name in _WALKING),
 )
 
@@ -182,6 +185,11 @@ def one_of(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     return _OneOf(column, bindparam(parameter, type_=_StringList())).as_comparison(1, 2)
 
 
+def among_few(column: ColumnElement[Any], values: Select[Any]) -> ColumnElement[bool]:
+    """`column IN (…)`, where PostgreSQL is to start from the values and not join them."""
+    return _AmongFew(column, values.scalar_subquery()).as_comparison(1, 2)
+
+
 def contains(text: ColumnElement[Any], part: str | ColumnElement[Any]) -> ColumnElement[bool]:
     """Whether `text` holds a column's value or the parameter named, taken literally."""
     wanted = bindparam(part, type_=Text) if isinstance(part, str) else part
@@ -205,6 +213,12 @@ class _OneOf(FunctionElement[bool]):
     }
 
 
+class _AmongFew(FunctionElement[bool]):
+    inherit_cache = True
+    type = Boolean()
+    spellings = {"sqlite": "({} IN {})", "postgresql": "({} = ANY(ARRAY{}))"}  # noqa: RUF012
+
+
 class _Contains(FunctionElement[bool]):
     inherit_cache = True
     type = Boolean()
@@ -212,8 +226,9 @@ class _Contains(FunctionElement[bool]):
 
 
 @compiles(_OneOf)
+@compiles(_AmongFew)
 @compiles(_Contains)
-def _spell(element: _OneOf | _Contains, compiler: SQLCompiler, **options: Any) -> str:
+def _spell(element: _OneOf | _AmongFew | _Contains, compiler: SQLCompiler, **options: Any) -> str:
     operands = (compiler.process(clause, **options) for clause in element.clauses)
     return element.spellings[compiler.dialect.name].format(*operands)
 

@@ -15,6 +15,7 @@ from alianhub.work.fields.columns import FieldColumn
 from alianhub.work.fields.finding import fields_of
 from alianhub.work.fields.types import TOTALLED
 from alianhub.work.fields.values import cells_of
+from alianhub.work.inputs import spell_choice
 from alianhub.work.overview import groups, schedule
 from alianhub.work.overview.activity import activity
 from alianhub.work.overview.by_field import field_grouping, field_order
@@ -24,7 +25,6 @@ from alianhub.work.tasks.inputs import PRIORITIES
 from alianhub.work.tasks.orders import ORDERS, Order, built_in_order
 from alianhub.work.tasks.selecting import Selection
 from alianhub.work.views.inputs import Span
-from alianhub.work.views.saving import spell_choice
 from alianhub.work.workdays import week_of
 
 PAGE_SIZE, GROUP_SIZE, ACTIVITY_SIZE = 50, 15, 30

@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Select, bindparam, literal_column, or_, selec
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
 from alianhub.storage.projects import statuses, tags
-from alianhub.storage.query import Query, Row, contains, one_of, starting_from
+from alianhub.storage.query import Query, Row, among_few, contains, one_of, starting_from
 from alianhub.storage.tallies import from_finer_tallies, from_tallies
 from alianhub.storage.tasks import added_lists, tasks
 from alianhub.storage.types import Moment, fold, is_id
@@ -106,7 +106,7 @@ class Shape(NamedTuple):
         """`TASK_ROWS` of the tasks that pass, in no order."""
         rows = TASK_ROWS.where(*(each.test for each in self.conditions))
         if self.source and (ids := self.source(self.within)) is not None:
-            return starting_from(rows.where(tasks.c.id.in_(ids)), tasks, BY_ID)
+            return starting_from(rows.where(among_few(tasks.c.id, ids)), tasks, BY_ID)
         if "among_lists" in self.names:
             return starting_from(rows, tasks, "ix_tasks_list_id_version_id")
         if "added" in self.names:

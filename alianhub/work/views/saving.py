@@ -18,6 +18,7 @@ from alianhub.storage.types import fold
 from alianhub.storage.views import saved_views
 from alianhub.work.fields.columns import sought_value
 from alianhub.work.fields.finding import fields_of, find_field, named_among
+from alianhub.work.inputs import spell_choice
 from alianhub.work.people import find_person
 from alianhub.work.projects import find_project
 from alianhub.work.statuses import statuses_of
@@ -36,10 +37,6 @@ from alianhub.work.views.inputs import (
 MAX_VIEWS = 100
 
 _ROW = Query(select(saved_views).where(saved_views.c.id == bindparam("id")))
-
-
-def spell_choice(choice: str) -> str:
-    return choice.replace("_", " ").capitalize()
 
 
 def _require_saver(actor: Actor, project_id: str, *, shared: bool) -> None:
