@@ -39,7 +39,7 @@ class Import(Model):
     file_name: Mapped[str]
     source: Mapped[str]
     # For one of our own exports, the id that the project had there.
-    origin: Mapped[str | None]
+    origin: Mapped[str | None] = mapped_column(index=True)
     tasks: Mapped[int]
     closed: Mapped[int]
     comments: Mapped[int]
@@ -61,6 +61,18 @@ class ImportedTask(Model):
     identity: Mapped[str | None]
     # Its key where it came from, in capitals.
     old_key: Mapped[str | None] = mapped_column(SortKey)
+
+
+class ImportedThing(Model):
+    """A doc, channel, event, dashboard or goal that an export brought, in no project."""
+
+    __tablename__ = "imported_things"
+    __table_args__ = (Index(None, "workspace_id", "origin"),)
+
+    row_id: Mapped[str] = mapped_column(SortKey, primary_key=True)
+    workspace_id: Mapped[str] = refers_to("workspaces")
+    # The id that it had there.
+    origin: Mapped[str] = mapped_column(SortKey)
 
 
 class ImportedHistory(Model):
@@ -143,6 +155,7 @@ Index("ix_comments_replies", comments.c.reply_to, sqlite_where=_REPLIES, postgre
 
 imports = table_of(Import)
 imported_tasks = table_of(ImportedTask)
+imported_things = table_of(ImportedThing)
 imported_history = table_of(ImportedHistory)
 import_runs = table_of(ImportRun)
 import_uploads = table_of(UploadPart)

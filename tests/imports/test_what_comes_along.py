@@ -7,13 +7,18 @@ from base64 import b64encode
 
 import pytest
 
+from alianhub import journal
 from alianhub.access.permissions import Permission
-from alianhub.errors import Invalid, TooLarge
+from alianhub.errors import Invalid, Refused, TooLarge
 from alianhub.integrations.files.store import key_of
 from alianhub.storage.attachments import stored_files
 from alianhub.storage.calendar import calendar_events
+from alianhub.storage.chat import channels
+from alianhub.storage.docs import pages
+from alianhub.storage.goals import goals
 from alianhub.storage.journal import changes, entries
 from alianhub.storage.projects import projects
+from alianhub.storage.tasks import tasks
 from alianhub.storage.timesheets import timesheets
 from alianhub.storage.types import now
 from alianhub.storage.workspaces import roles, workspaces
@@ -22,10 +27,13 @@ from alianhub.work.calendar import builtin
 from alianhub.work.calendar.events import EventEdits
 from alianhub.work.chat.rooms import ChannelDetails, NewSpace, create_channel, create_space
 from alianhub.work.comments import add_comment
+from alianhub.work.docs.changing import NewDoc, Place, add_doc
+from alianhub.work.goals.changing import GoalDetails, create_goal
 from alianhub.work.imports.inputs import MAX_BYTES
 from alianhub.work.inputs import parse
 from alianhub.work.lists import find_list
 from alianhub.work.project_settings import set_overrides
+from alianhub.work.projects import PROJECT_ROW
 from alianhub.work.tasks.finding import find_task
 from alianhub.work.tasks.moving import move_task
 from alianhub.work.timesheets import weeks
@@ -223,3 +231,52 @@ def test_a_workspace_without_projects_is_imported_too(team):
     assert "hello" in other.person().read("/chat")
     export["records"] = [r for r in export["records"] if r["record"] == "role"]
     assert bring(other, json.dumps(export))["auditId"] is None
+
+
+def test_what_is_in_no_project_comes_in_once_whatever_came_before(team):
+    team.task()
+    with team.acting() as owner:
+        space = create_space(owner, NewSpace(name="Company"))
+        create_channel(owner, space, ChannelDetails(name="hello"))
+        add_doc(owner, Place(None, None), NewDoc(title="Handbook"))
+        create_goal(owner, GoalDetails(name="Grow"))
+    whole, other = json.dumps(export_of(team)), Team(team.server)
+    here, unnamed = {"workspace_id": other.workspace_id}, {"newProject": ""}
+
+    def counts():
+        return [
+            len(other.rows(t, **here, trashed_at=None)) for t in (projects, pages, channels, goals)
+        ]
+
+    first = bring(other, json.dumps(export_of(team, projectId="WEB")), **unnamed)
+    with other.acting():
+        journal.update(PROJECT_ROW, first["projectId"], name="Renamed since")
+    rest_of_it = bring(other, whole, **unnamed)
+    assert (rest_of_it["projectId"], counts()) == (first["projectId"], [2, 1, 1, 1])
+    team.force(projects, {"id": team.web.id}, trashed_at=now())
+    for export in (whole, json.dumps(export_of(team))):
+        again = bring(other, export, **unnamed)
+        assert (again["auditId"], counts()) == (None, [2, 1, 1, 1])
+        assert "came in before" in " ".join(again["warnings"])
+    assert "Undone." in words(other.person().undo(rest_of_it["auditId"]))
+    assert counts() == [2, 0, 0, 0]
+    bring(other, whole, **unnamed)
+    assert counts() == [2, 1, 1, 1]
+
+
+def test_an_export_gives_a_member_no_more_than_their_own_hands_would(team):
+    task = team.task(dueDate="2100-01-01", priority="HIGH", assigneeIds=[team.ids["admin"]])
+    team.force(tasks, {"id": task.id}, checked_by=team.ids["admin"])
+    export, members = (
+        json.dumps(export_of(team)),
+        {"workspace_id": team.workspace_id, "kind": "member"},
+    )
+    for lacking in (Permission.TASK_DUE_DATE, Permission.TASK_PRIORITY, Permission.TASK_ASSIGNEE):
+        team.force(roles, members, permissions=sorted(set(Permission) - {lacking}))
+        with pytest.raises(Refused, match=lacking.phrase):
+            bring(team, export, "member")
+    team.force(roles, members, permissions=sorted(Permission))
+    report = bring(team, export, "member")
+    [copy] = tasks_in(team, report["projectId"]).values()
+    assert (copy.created_by, copy.checked_by) == (team.ids["member"], None)
+    assert re.search("goes under yours.*Sample Admin", " ".join(report["warnings"]))

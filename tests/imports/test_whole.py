@@ -68,7 +68,8 @@ STAYS_OUT = {
         field_values.key field_values.number calendar_events.over_by automations.sentence
         automations.step_words""",
     "given by the import": """
-        *.workspace_id imports imported_tasks.import_id imported_tasks.identity tasks.updated_at
+        *.workspace_id imports imported_things
+        imported_tasks.import_id imported_tasks.identity tasks.updated_at
         attachments.file_id timesheets.imported workspaces.name workspaces.created_at""",
     "a rule is saved anew as the importer's, switched off": """
         automations.enabled automations.owner_id automations.created_at automations.edited_at""",

@@ -54,6 +54,7 @@ class Archive(ExitStack):
         if (version := document.first("version")) not in range(1, VERSION + 1):
             advice = "Upgrade this server first."
             raise Invalid(f"This export is of version {version!s:.20}, not {VERSION}.", advice)
+        self.version = version
         for number, raw in enumerate(document.each("records.item"), 1):
             name, what = str(raw.get("record")) if isinstance(raw, dict) else "", f"Record {number}"
             if name == "person":

@@ -34,7 +34,10 @@ from alianhub.work.views.inputs import ByField
 from alianhub.work.views.saving import field_test
 
 Fitted = list[tuple[Kind, Values]]
-_SIGNATURES = ("author_id", "created_by", "saved_by", "added_by", "made_by", "reviewer_id")
+_SIGNATURES = (
+    *("author_id", "created_by", "saved_by", "added_by", "made_by", "reviewer_id"),
+    *("assigned_by", "checked_by"),
+)
 # What is one person's alone goes to the importer, sooner than to everyone.
 _OWNERS = ("owner_id", "private_to")
 _UNIQUE = {
@@ -67,6 +70,7 @@ class Fitting:
         self.projects: dict[str, Values] = {}
         self.statuses: dict[str, list[Row]] = defaultdict(list)
         self._closing: set[str] = set()
+        self._taken_from: set[str] = set()
         self._list_of: dict[str, str] = {}
         self._seen: set[tuple[str, ...]] = set()
 
@@ -106,7 +110,13 @@ class Fitting:
             elif old:
                 row[column] = user_id = self.member(old)
                 if column in (*_SIGNATURES, *_OWNERS) and not self._people.may_sign_as(user_id):
-                    row[column] = me
+                    row[column] = None if column == "checked_by" else me
+                    self._warn_of_taking(part, old)
+
+    def _warn_of_taking(self, part: Part, old_id: str) -> None:
+        if part.name != "history" and (name := self.name(old_id)) not in self._taken_from:
+            self._taken_from.add(name)
+            self._warnings.add("What cannot go under these people's names goes under yours", name)
 
     def _signed(self, row: Values, author: str) -> Values:
         def mention(found: re.Match[str]) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from alianhub import journal
 from alianhub.access.actor import Actor
-from alianhub.access.permissions import Permission
 from alianhub.errors import Conflict, Invalid
 from alianhub.journal import Kind, Values
 from alianhub.storage.types import new_id
@@ -18,6 +17,8 @@ from alianhub.work.imports.archives import Archive
 from alianhub.work.imports.automations import add_rule
 from alianhub.work.imports.fitting import Fitted, Fitting
 from alianhub.work.imports.inputs import Choices, Report, Warnings
+from alianhub.work.imports.needs import Needs
+from alianhub.work.imports.origins import REMEMBERED, came_before, project_from, remember
 from alianhub.work.imports.people import People
 from alianhub.work.imports.reading.documents import Document
 from alianhub.work.imports.rules import IMPORT_ROW, LIVE_IMPORTS
@@ -30,17 +31,9 @@ from alianhub.work.statuses import check_statuses
 from alianhub.work.tasks.rules import TASK_ROW
 
 SOURCE = "AlianHub"
+_JUST_BROUGHT = "Another import has just brought that in."
 # Few, and in sight whatever becomes of a project, so they are written as it is published.
 _LATE = ("dashboard", "card", "goal", "goal_person", "target", "source", "automation")
-_NEEDS = {
-    "task": Permission.TASK_CREATE,
-    "comment": Permission.TASK_COMMENT,
-    "doc": Permission.DOC_WRITE,
-    "field": Permission.PROJECT_CUSTOM_FIELD,
-    "time": Permission.TIMESHEET,
-    "space": Permission.LIST_CREATE,
-    "message": Permission.TASK_COMMENT,
-}
 # Those of them that are in no project have nothing else to keep them out of sight while staged.
 _LOOSE = ("doc", "space", "channel", "event")
 _LOOSE_KINDS = [PARTS[name].kind for name in _LOOSE]
@@ -54,16 +47,19 @@ class Restoring:
         self._counts: Counter[tuple[str | None, str]] = Counter()
         self._late: list[tuple[Part, Values]] = []
         self._tops: list[str] = []
+        self._loose: dict[str, list[Values]] = defaultdict(list)
         report["source"] = SOURCE
 
     def run(self, document: Document, file_name: str, stage: Stage | None) -> None:
         with Archive() as self._archive:
             self._archive.read(document, stage.show_life if stage else lambda: None)
-            self._require(self._actor)
+            self._needs = Needs(self._archive)
+            self._needs.require(self._actor)
             self._fitting = Fitting(
                 self._actor, self._archive, self._people, self._warnings, for_real=bool(stage)
             )
             self._choose_projects()
+            self._choose_the_rest()
             for part in (part for part in PARTS.values() if part.name not in SETTINGS):
                 for batch in in_batches(self._fitted(part), max(part.at_once, 20)):
                     if stage:
@@ -72,48 +68,56 @@ class Restoring:
             for project_id in self._fitting.projects:
                 check_statuses(self._fitting.statuses[project_id])
             self._report["people"] = self._people.seen()
-            if stage and (self._fitting.projects or not self._archive.stored("project")):
+            if stage:
                 self._publish(stage, file_name)
 
-    def _require(self, actor: Actor) -> None:
-        actor.require(Permission.PROJECT_CREATE)
-        for name, permission in _NEEDS.items():
-            if self._archive.stored(name):
-                actor.require(permission)
-        if self._archive.files:
-            actor.require(Permission.TASK_ATTACHMENTS)
-
     def _choose_projects(self) -> None:
-        """Leave out those that came in before, and with them whatever belongs to no project."""
+        """Leave out those that came in before."""
         actor, choices, archive, report = self._actor, self._choices, self._archive, self._report
         projects = list(archive.stored("project"))
         self._name = choices.new_project if len(projects) == 1 else None
         named = find_project(actor, choices.project_id) if choices.project_id else None
         for project in projects:
-            if there := self._made_from(actor, project["id"], self._name or project["name"], named):
+            if there := self._made_from(actor, project["id"], named):
+                said = "Projects that came in before are skipped, with all that points into them"
+                self._warnings.add(said, project["name"])
                 archive.known["project"][project["id"]] = None
                 report["projectId"] = report["projectId"] or there
             elif named:
                 advice = "Import it as a new project, then move the tasks."
                 raise Invalid("An AlianHub export makes projects of its own.", advice)
-        if left_out := archive.known["project"]:
+        left_out = archive.known["project"]
+        if left_out:
             report["skipped"] = sum(row["project_id"] in left_out for row in archive.stored("task"))
-            for name in (*_LOOSE, "dashboard", "goal", "timesheet"):
-                rows = archive.stored(name)
-                own = [r["id"] for r in rows if not (r.get("project_id") or r.get("list_id"))]
-                archive.known.setdefault(name, {}).update(dict.fromkeys(own))
-                if own and len(left_out) < len(projects):
-                    said = "Part of this export came in before, so what is in no project is skipped"
-                    self._warnings.add(said, f"{name}s")
         report["created"] = len(archive.stored("task")) - report["skipped"]
 
-    def _made_from(self, actor: Actor, origin: str, name: str, named: Any = None) -> str | None:
+    def _choose_the_rest(self) -> None:
+        """The same for what is in no project."""
+        archive = self._archive
+        # Release 0.2.0 remembered none of it, so its exports go by their projects.
+        with_projects = archive.version == 1 and archive.known["project"]
+        for name in REMEMBERED:
+            own = filter(_in_no_project, archive.stored(name))
+            had = [r["id"] for r in own] if with_projects else came_before(self._actor, name, own)
+            archive.known[name].update(dict.fromkeys(had))
+            if had:
+                self._warnings.add("What came in before is skipped", f"{name}s")
+
+    def _remember(self, actor: Actor) -> None:
+        for name, rows in self._loose.items():
+            if came_before(actor, name, rows):
+                raise Conflict(_JUST_BROUGHT)
+            remember(actor, {row["new_id"]: row["id"] for row in rows})
+
+    def _made_from(self, actor: Actor, origin: str, named: Any = None) -> str | None:
+        """A name that is chosen for it makes another copy, unless that one is here too."""
         if named:
             origins = (row.origin for row in actor.all(LIVE_IMPORTS, project_id=named.id))
             return named.id if origin in origins else None
-        return next(
-            (row.id for row in imported_projects(actor, name) if row.origin == origin), None
-        )
+        if not self._name:
+            return project_from(actor, origin)
+        alike = imported_projects(actor, self._name)
+        return next((row.id for row in alike if row.origin == origin), None)
 
     def _fitted(self, part: Part) -> Iterator[Fitted]:
         for row in self._archive.rows(part):
@@ -129,6 +133,9 @@ class Restoring:
                 self._counts[row["home"], "tasks"] += 1
                 self._counts[row["home"], "closed"] += bool(row["closed_at"])
                 self._tops += [] if row["parent_id"] or row["trashed_at"] else [row["id"]]
+            if fitted and part.name in REMEMBERED and _in_no_project(row):
+                was = {"id": row["old_id"], "trashed_at": row["trashed_at"], "new_id": row["id"]}
+                self._loose[part.name].append(was)
             if part.name in _LATE:
                 self._late += ((part, each) for _, each in fitted)
             else:
@@ -164,15 +171,16 @@ class Restoring:
             with stage.step():
                 work_out(self._actor, tops)
         projects = self._fitting.projects
-        self._report["projectId"] = next(iter(projects), None)
+        self._report["projectId"] = next(iter(projects), self._report["projectId"])
         with stage.publishing() as actor:
-            self._require(actor)
+            self._needs.require(actor)
+            self._remember(actor)
             self._fitting.settings.apply(actor, projects)
             self._fitting.own.add_sheets(actor)
             self._fitting.own.add_calendar(actor, self._fitting.member)
             for project_id, project in projects.items():
-                if self._made_from(actor, project["old_id"], project["name"]):
-                    raise Conflict("Another import has just brought that in.")
+                if self._made_from(actor, project["old_id"]):
+                    raise Conflict(_JUST_BROUGHT)
                 if not opens_project(actor, project_id, actor.user_id):
                     journal.insert(PROJECT_MEMBER_ROW, project_id=project_id, user_id=actor.user_id)
             for part, row in self._late:
@@ -196,6 +204,10 @@ class Restoring:
     def _renamed(self, old_id: str) -> str | None:
         status = self._archive.known["status"].get(old_id)
         return status.id if status else self._fitting.member(old_id)
+
+
+def _in_no_project(row: Values) -> bool:
+    return not (row.get("project_id") or row.get("list_id"))
 
 
 def _columns(kind: Kind, row: Values) -> Values:
