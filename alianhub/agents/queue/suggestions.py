@@ -52,7 +52,7 @@ _OF_PROJECT = Query(
         *WAITING[1:],
         items.c.found_in == bindparam("project_id"),
         items.c.rank >= FOR_PEOPLE,
-        TASK_OFFERED,
+        sql.checked(TASK_OFFERED),
         sql.checked(sql.TASK_VISIBLE),
         or_(items.c.blocker_id.is_(None), _OPENS_BLOCKER),
     )
