@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Text, bindparam, case, exists, func, literal, select, type_coerce
+from sqlalchemy import Text, bindparam, case, func, literal, select, type_coerce
 
 from alianhub.access import visibility as sql
 from alianhub.errors import Invalid
@@ -158,9 +158,13 @@ _ASSIGNED = Query(
     select(users.c.id, users.c.folded).where(
         users.c.id == members.c.user_id,
         members.c.workspace_id == sql.VIEWER_WORKSPACE,
-        exists().where(
-            _holder.c.user_id == users.c.id, _holder.c.workspace_id == sql.VIEWER_WORKSPACE
-        ),
+        # Not EXISTS, for which PostgreSQL would read every assignment.
+        select(_holder.c.user_id)
+        .where(_holder.c.user_id == users.c.id, _holder.c.workspace_id == sql.VIEWER_WORKSPACE)
+        .order_by(_holder.c.urgency)
+        .limit(1)
+        .scalar_subquery()
+        .is_not(None),
     )
 )
 
