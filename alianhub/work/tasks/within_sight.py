@@ -12,8 +12,9 @@ from alianhub.access import visibility as sql
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import RoleKind
 from alianhub.storage.connections import connection_projects
+from alianhub.storage.lookups import with_id
 from alianhub.storage.projects import lists, project_members, projects
-from alianhub.storage.query import Query, one_of
+from alianhub.storage.query import Query
 from alianhub.storage.tallies import tallies
 
 FEW_PROJECTS, FEW_LISTS = 30, 300
@@ -24,7 +25,7 @@ _held = select(func.coalesce(func.sum(tallies.c.tasks), 0)).where(tallies.c.list
 _LISTS = Query(
     select(lists.c.id, lists.c.project_id, _held.label("tasks"))
     .select_from(sql.LISTS)
-    .where(one_of(lists.c.project_id, "ids"), sql.LIST_VISIBLE)
+    .where(with_id(lists.c.project_id, "ids"), sql.checked(sql.LIST_VISIBLE))
     .limit(FEW_LISTS + 1)
 )
 _public = select(projects.c.id).where(
