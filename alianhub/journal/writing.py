@@ -12,6 +12,7 @@ from alianhub.journal.change import Change, open_change
 from alianhub.journal.entry import Entry
 from alianhub.journal.kinds import Kind, Values
 from alianhub.storage.database import Transaction
+from alianhub.storage.inserting import Inserts
 from alianhub.storage.lookups import with_id
 from alianhub.storage.query import Query, insert_into, parameters, with_defaults
 from alianhub.storage.types import fold
@@ -58,7 +59,7 @@ def load(kind: Kind, rows: Iterable[Values]) -> None:
     """Add many rows that have no history, as sample data has none. They cannot be undone."""
     db = open_change().actor.db
     whole = [with_defaults(kind.table, _with_folded(kind, row)) for row in rows]
-    db.run_many(insert_into(kind.table), whole)
+    _inserts(kind).run(db, whole)
     _derive(db, kind, whole, kind.table.c.keys())
 
 
@@ -138,6 +139,11 @@ def _derive(db: Transaction, kind: Kind, rows: Sequence[Values], written: Collec
     for columns, derive in kind.derivations:
         if not columns.isdisjoint(written):
             derive(db, rows)
+
+
+@cache
+def _inserts(kind: Kind) -> Inserts:
+    return Inserts(list(kind.table.c), sqlalchemy.insert(kind.table).values)
 
 
 @cache

@@ -30,7 +30,8 @@ from alianhub.storage.attachments import transcripts
 from alianhub.storage.comments import comments
 from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
-from alianhub.storage.query import Params, Query, parameters, upsert
+from alianhub.storage.inserting import Inserts
+from alianhub.storage.query import Params, upsert
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey, fold
 
@@ -101,27 +102,23 @@ def create_index(db: Transaction) -> None:
 
 def index_rows(db: Transaction, table: Table, rows: Iterable[Params]) -> None:
     subject, title, text = _SOURCES[table]
-    db.run_many(
-        _store(db.dialect),
-        (
-            {
-                "id": row["id"],
-                "source": table.name,
-                "subject_id": row[subject],
-                "words": _indexed(row[title] if title else "", row[text]),
-            }
-            for row in rows
-        ),
-    )
+    indexed = [
+        {
+            "id": row["id"],
+            "source": table.name,
+            "subject_id": row[subject],
+            "words": _indexed(row[title] if title else "", row[text]),
+        }
+        for row in rows
+    ]
+    _store(db.dialect).run(db, indexed)
 
 
 @cache
-def _store(dialect: Dialect) -> Query:
-    columns = parameters(texts, ("id", "source", "subject_id", "words"))
-    new = upsert(dialect, texts).values(columns).inline()
-    return Query(
-        new.on_conflict_do_update(index_elements=["id"], set_={"words": new.excluded.words})
-    )
+def _store(dialect: Dialect) -> Inserts:
+    new = upsert(dialect, texts).inline()
+    storing = new.on_conflict_do_update(index_elements=["id"], set_={"words": new.excluded.words})
+    return Inserts(list(texts.c["id", "source", "subject_id", "words"]), storing.values)
 
 
 def _indexed(title: str, text: str) -> str:
