@@ -1,10 +1,13 @@
 import io
 
+import pytest
 from openpyxl import Workbook
 
+from alianhub.errors import Invalid
 from alianhub.storage.imports import import_uploads
+from alianhub.work.docs.changing import NewDoc, Place, add_doc
 from tests.support.clients import field_value, words
-from tests.support.importing import tasks_in
+from tests.support.importing import bring, tasks_in
 from tests.support.waiting import eventually
 
 
@@ -48,3 +51,17 @@ def test_a_workbook_is_read_in_another_process_and_can_be_discarded(team):
     assert "From a workbook" in settled(owner, path)
     assert "Not imported" in words(owner.submit(f"{path}/discard"))
     assert upload(team.person("guest"), "Title\nA\n", projectId="WEB").status_code == 403
+
+
+def test_the_rest_of_an_export_is_offered_though_its_tasks_came_before(team):
+    team.task()
+    with team.acting() as actor:
+        add_doc(actor, Place(None, None), NewDoc(title="Handbook"))
+    owner = team.person()
+    whole = owner.get("/export.json").text
+    bring(team, owner.get("/export.json", projectId="WEB").text)
+    path = upload(owner, whole).url.path
+    assert "Skipped as imported before: 1 task" in settled(owner, path)
+    assert 'name="import"' in owner.get(path).text
+    with pytest.raises(Invalid, match="does not say its version"):
+        bring(team, whole.replace('"version":2,', ""))

@@ -51,7 +51,9 @@ class Archive(ExitStack):
 
     def read(self, document: Document, alive: Callable[[], None]) -> None:
         """`alive` is called now and then, since a large export takes long to read."""
-        if (version := document.first("version")) not in range(1, VERSION + 1):
+        if not isinstance(version := document.first("version"), int | float):
+            raise Invalid("The export does not say its version.", "Export it again.")
+        if version not in range(1, VERSION + 1):
             advice = "Upgrade this server first."
             raise Invalid(f"This export is of version {version!s:.20}, not {VERSION}.", advice)
         self.version = version
