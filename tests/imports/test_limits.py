@@ -7,6 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from alianhub.errors import TooLarge
+from alianhub.factory import create_app
 from alianhub.work.imports.importing import Importing
 from alianhub.work.imports.inputs import Choices, new_report
 
@@ -46,3 +47,15 @@ def test_headings_and_blank_rows_do_not_count(team):
     rows = [["Plan"], ["Title", "Status"], *[["", ""]] * 50, *([f"T{n}", ""] for n in range(40))]
     for content in (workbook(rows), "\n".join(map(",".join, rows)).encode()):
         assert preview(team, content, 40)["created"] == 40
+
+
+@pytest.mark.parametrize(
+    ("path", "limit"), [("/import", 100), ("/tasks/WEB-1/attachments", 25), ("/login", 2)]
+)
+def test_a_form_that_is_too_large_is_told_its_own_limit(team, path, limit):
+    client = create_app(team.install.settings).test_client()
+    promised = {"CONTENT_LENGTH": str((limit + 1) * 2**20)}
+    page = client.post(
+        path, content_type="multipart/form-data; boundary=x", environ_overrides=promised
+    )
+    assert page.status_code == 413 and f"at most {limit} MiB" in page.text
