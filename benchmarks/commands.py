@@ -2,11 +2,9 @@
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
 import httpx2
 
@@ -29,10 +27,7 @@ def export(workspace: rig.Workspace) -> tuple[float, float]:
         with httpx2.stream("GET", address, headers=headers, timeout=60) as answer:
             for _ in answer.raise_for_status().iter_raw():
                 pass
-        seconds, log = time.perf_counter() - started, rig.FOLDER / f"server-{port}.log"
-        [worker] = re.findall(r"Booting worker with pid: (\d+)", log.read_text())
-        [most] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())
-    return seconds, int(most) / 1024
+        return time.perf_counter() - started, rig.worker_peak(port)
 
 
 def main() -> None:

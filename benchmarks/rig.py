@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -138,6 +139,15 @@ def serving(command: Sequence[str], env: dict[str, str] | None = None) -> Iterat
     finally:
         process.terminate()
         process.wait()
+
+
+def worker_peak(port: int) -> float:
+    """The most memory that the worker has held, in MB."""
+    [worker] = re.findall(
+        r"Booting worker with pid: (\d+)", (FOLDER / f"server-{port}.log").read_text()
+    )
+    [most] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())
+    return int(most) / 1024
 
 
 def _is_listening(port: int) -> bool:

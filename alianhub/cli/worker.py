@@ -21,6 +21,7 @@ from gunicorn.workers.gthread import ThreadWorker
 
 from alianhub.cli.client_socket import ClientSocket
 from alianhub.cli.oversized import refusal_of
+from alianhub.edge.memory import give_free_pages_back
 from alianhub.waiting import WAITING
 
 _TICK_SECONDS = 0.004
@@ -79,6 +80,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             if now - checked_at > 1:
                 checked_at = now
                 self.notify()
+                give_free_pages_back()
                 self.alive = self.alive and self.is_parent_alive()
             if not self.alive:
                 stop_at = stop_at or now + self.cfg.graceful_timeout - 1

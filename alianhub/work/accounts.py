@@ -2,6 +2,7 @@
 
 import hmac
 import re
+import threading
 from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
@@ -25,7 +26,9 @@ from alianhub.work.workspaces import create_workspace
 # The hash of an account that came in through single sign-on.
 NO_PASSWORD = ""
 
-_hasher = PasswordHasher(memory_cost=19 * 1024, time_cost=2, parallelism=1)
+# Of the settings that OWASP rates alike, the one with least memory. One at a time, for the same end.
+_hasher = PasswordHasher(memory_cost=7 * 1024, time_cost=5, parallelism=1)
+_hashing = threading.Lock()
 
 _ANY_OWNER = Query(select(users.c.id).where(users.c.owns_instance).limit(1))
 _BY_EMAIL = Query(select(users).where(users.c.email == bindparam("email")))
@@ -82,7 +85,8 @@ class Profile(Input):
 
 def hash_password(password: str) -> str:
     """Slow on purpose, so call it before taking the write lock."""
-    return _hasher.hash(password)
+    with _hashing:
+        return _hasher.hash(password)
 
 
 def setup_code(install: Install, db: Transaction) -> str | None:
@@ -151,6 +155,7 @@ def workspaces_of(db: Transaction, user_id: str) -> list[Row]:
 
 def password_matches(password_hash: str, password: str) -> bool:
     try:
-        return _hasher.verify(password_hash, password)
+        with _hashing:
+            return _hasher.verify(password_hash, password)
     except VerifyMismatchError:
         return False
