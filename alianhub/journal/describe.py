@@ -1,8 +1,9 @@
 """Entries in words, for one viewer: what they cannot open is counted, never named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property, partial
 from typing import Any
 
 from alianhub.access.actor import Actor
@@ -22,7 +23,7 @@ class Line:
     long: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Item:
     """One entry: "Changed" "task" "AP-12 Ship it", then a line for each field."""
 
@@ -35,7 +36,12 @@ class Item:
     is_subject: bool
     # The lines have a before as well as an after.
     compares: bool
-    lines: list[Line]
+    # Most readers want few of them, and a change can have thousands.
+    make_lines: Callable[[], list[Line]]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return self.make_lines()
 
 
 @dataclass
@@ -54,9 +60,16 @@ class Description:
 class Wording:
     """Words for a set of entries, from one look-up for each kind of thing that they name."""
 
-    def __init__(self, viewer: Actor, entries: Sequence[Entry], also: Iterable[Ref] = ()) -> None:
+    def __init__(
+        self,
+        viewer: Actor,
+        entries: Sequence[Entry],
+        also: Iterable[Ref] = (),
+        names: Mapping[Ref, str] | None = None,
+    ) -> None:
+        """Several that are made together can share `names`, from `names_in`."""
         self._viewer = viewer
-        self.names = labels(viewer, [*also, *(ref for e in entries for ref in _mentions(e))])
+        self.names = names_in(viewer, entries, also) if names is None else dict(names)
         # A preview's new things are gone again, so their names come from the entries.
         self._drafts = {
             entry.row_id: entry.values.get("title") or entry.values.get("name") or "(new)"
@@ -69,13 +82,13 @@ class Wording:
             viewer.db,
             (e for e in entries if _is_trashing(e) and not e.kind.is_subject and self.shows(e)),
         )
-        rows = ((e.kind, self._trashed.get(e.row_id)) for e in entries)
+        rows = ((e.kind, self._trashed[e.row_id]) for e in entries if e.row_id in self._trashed)
         self.names |= labels(viewer, (ref for kind, row in rows for ref in _named_in(kind, row)))
 
     def shows(self, entry: Entry) -> bool:
         """A value is as hidden as its field, which a task can leave behind in a private project."""
-        labelled = all(ref in self.names or ref.id in self._drafts for ref in _labelling(entry))
-        return labelled and self._opens(entry)
+        ref = _labelling(entry)
+        return (not ref or ref in self.names or ref.id in self._drafts) and self._opens(entry)
 
     def named_by(self, entry: Entry) -> set[Ref]:
         """The things whose names its words may hold."""
@@ -86,7 +99,7 @@ class Wording:
         if entry.kind.admins_only and not self._viewer.is_admin:
             return False
         return entry.private_to in (None, self._viewer.user_id) and all(
-            ref in self.names for ref in entry.touched
+            map(self.names.__contains__, entry.touched)
         )
 
     def describe(self, entries: Iterable[Entry]) -> Description:
@@ -99,27 +112,30 @@ class Wording:
         return description
 
     def _item(self, entry: Entry) -> Item:
-        old, new, compares = entry.old or {}, entry.new or {}, entry.is_update
-        if _is_trashing(entry) and entry.row_id in self._trashed:
+        kind, old, new, compares = entry.kind, entry.old or {}, entry.new or {}, entry.is_update
+        if entry.row_id in self._trashed and _is_trashing(entry):
             old, new, compares = {}, self._trashed[entry.row_id], False
-        label = next(map(self._name, _labelling(entry)), None)
-        lines = [
+        return Item(
+            verb=kind.verbs.get(verb := _verb(entry), verb),
+            noun=self._noun(entry),
+            subject=entry.subject,
+            subject_name=self._name(entry.subject),
+            path=path_of(entry.subject) if entry.subject in self.names else None,
+            is_subject=kind.is_subject,
+            compares=compares,
+            make_lines=partial(self._lines, entry, old, new, compares),
+        )
+
+    def _lines(self, entry: Entry, old: Values, new: Values, compares: bool) -> list[Line]:
+        label = self._name(ref) if (ref := _labelling(entry)) else None
+        lines = (
             Line(
                 label or f.label, self._text(f, old.get(name)), self._text(f, new.get(name)), f.long
             )
             for name, f in entry.kind.fields.items()
             if name in old or name in new
-        ]
-        return Item(
-            verb=entry.kind.verbs.get(verb := _verb(entry), verb),
-            noun=self._noun(entry),
-            subject=entry.subject,
-            subject_name=self._name(entry.subject),
-            path=path_of(entry.subject) if entry.subject in self.names else None,
-            is_subject=entry.kind.is_subject,
-            compares=compares,
-            lines=[line for line in lines if compares or line.before or line.after],
         )
+        return [line for line in lines if compares or line.before or line.after]
 
     def _noun(self, entry: Entry) -> str:
         kind = entry.kind
@@ -148,6 +164,10 @@ class Wording:
 
 def describe(viewer: Actor, entries: Sequence[Entry]) -> Description:
     return Wording(viewer, entries).describe(entries)
+
+
+def names_in(viewer: Actor, entries: Iterable[Entry], also: Iterable[Ref] = ()) -> dict[Ref, str]:
+    return labels(viewer, set(also).union(*map(_mentions, entries)))
 
 
 def spell_day(day: date) -> str:
@@ -179,25 +199,32 @@ def _verb(entry: Entry) -> str:
     return "Changed"
 
 
-def _labelling(entry: Entry) -> Iterator[Ref]:
-    if entry.kind.labelled_by:
-        column, thing = entry.kind.labelled_by
-        yield thing(entry.values[column])
+def _labelling(entry: Entry) -> Ref | None:
+    if not entry.kind.labelled_by:
+        return None
+    column, thing = entry.kind.labelled_by
+    return thing(entry.values[column])
 
 
-def _mentions(entry: Entry) -> Iterator[Ref]:
-    yield from (entry.subject, *entry.touched, *_labelling(entry))
-    if entry.kind.named_as:
-        yield entry.kind.named_as(entry.row_id)
-    for values in (entry.old, entry.new):
-        yield from _named_in(entry.kind, values)
+def _mentions(entry: Entry) -> list[Ref]:
+    kind = entry.kind
+    refs = [entry.subject, *entry.touched, *_named_in(kind, entry.old), *_named_in(kind, entry.new)]
+    if label := _labelling(entry):
+        refs.append(label)
+    if kind.named_as:
+        refs.append(kind.named_as(entry.row_id))
+    return refs
 
 
-def _named_in(kind: Kind, values: Values | None) -> Iterator[Ref]:
-    for name, value in (values or {}).items():
-        shown = kind.fields.get(name)
-        if shown and shown.names and value is not None:
-            yield from map(shown.names, _as_list(value))
+def _named_in(kind: Kind, values: Values | None) -> list[Ref]:
+    if not (values and kind.naming):
+        return []
+    return [
+        thing(each)
+        for name, thing in kind.naming
+        if (value := values.get(name)) is not None
+        for each in _as_list(value)
+    ]
 
 
 def _as_list(value: Any) -> list[Any]:

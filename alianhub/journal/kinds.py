@@ -116,17 +116,21 @@ class Kind:
         return frozenset(c.name for c in self.table.c if isinstance(c.type, Moment))
 
     @cached_property
-    def _days(self) -> frozenset[str]:
-        return frozenset(c.name for c in self.table.c if isinstance(c.type, Date))
+    def naming(self) -> list[tuple[str, Thing]]:
+        return [(name, shown.names) for name, shown in self.fields.items() if shown.names]
+
+    @cached_property
+    def _decoders(self) -> dict[str, Callable[[str], date]]:
+        days = (c.name for c in self.table.c if isinstance(c.type, Date))
+        moments = dict.fromkeys(self.moments, datetime.fromisoformat)
+        return {**dict.fromkeys(days, date.fromisoformat), **moments}
 
     def decode(self, stored: Values | None) -> Values | None:
         """Values as they were before they went through JSON."""
         if stored is None:
             return None
         values = dict(stored)
-        for name, value in stored.items():
-            if value is not None and name in self.moments:
-                values[name] = datetime.fromisoformat(value)
-            elif value is not None and name in self._days:
-                values[name] = date.fromisoformat(value)
+        for name, decode in self._decoders.items():
+            if (value := stored.get(name)) is not None:
+                values[name] = decode(value)
         return values

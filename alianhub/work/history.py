@@ -43,8 +43,11 @@ def _kinds(actor: Actor) -> list[str]:
 
 def may_read(actor: Actor, item: Item, made_by: str) -> bool:
     """Not what the actor's scopes do not cover, or the time that a colleague logged."""
-    sees_time = (actor.is_admin or made_by == actor.user_id) and actor.holds(Scope.TIME_READ)
-    return item.subject.kind in _kinds(actor) and (sees_time or item.noun != TIME_ROW.noun)
+    kind = item.subject.kind
+    if kind != TASK.kind and not (kind in _READ_WITH and actor.holds(_READ_WITH[kind])):
+        return False
+    own = actor.is_admin or made_by == actor.user_id
+    return item.noun != TIME_ROW.noun or (own and actor.holds(Scope.TIME_READ))
 
 
 def _narrowed(actor: Actor, lines: list[AuditLine]) -> list[AuditLine]:

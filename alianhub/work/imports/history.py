@@ -88,7 +88,7 @@ def _line(rows: list[Row], shown: set[str]) -> AuditLine:
 def item_of(row: Row) -> Item:
     lines = [Line(**line) for line in row.lines]
     return Item(
-        row.verb, row.noun, TASK(row.task_id), "", None, row.is_subject, row.compares, lines
+        row.verb, row.noun, TASK(row.task_id), "", None, row.is_subject, row.compares, lines.copy
     )
 
 
