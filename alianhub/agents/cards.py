@@ -1,13 +1,13 @@
 """What a proposal's card shows to one viewer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from alianhub.access.actor import Actor
 from alianhub.access.naming import named_things
 from alianhub.access.things import Ref
 from alianhub.agents import plans, standing
-from alianhub.agents.decide import could_stand
+from alianhub.agents.decide import Case, could_stand
 from alianhub.agents.proposals import (
     State,
     filed_entries,
@@ -16,9 +16,9 @@ from alianhub.agents.proposals import (
 from alianhub.agents.rerunning import require_approver, run_again, shown_digest
 from alianhub.agents.tool import Catalogue
 from alianhub.errors import Problem
-from alianhub.journal import Effect
+from alianhub.journal import Change, Effect, Entry
 from alianhub.journal.audit import entries_of, parts_of_change
-from alianhub.journal.describe import Description, describe
+from alianhub.journal.describe import Description, Wording, describe, names_in
 from alianhub.journal.entry import digest_of
 from alianhub.storage.query import Row
 
@@ -56,21 +56,55 @@ class Card:
         return self.proposal.reason if self.whole else None
 
 
-def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
-    """A waiting proposal is run and rolled back, so the viewer must hold the turn to write."""
-    state, filed = state_of(proposal), filed_entries(proposal)
-    asked = describe(viewer, filed)
-    if state is not State.WAITING:
-        return _decided_card(viewer, proposal, asked)
+@dataclass(frozen=True)
+class Tried:
+    """A proposal and, if it waits, what comes of it now."""
 
-    own = viewer.user_id == proposal.user_id or viewer.is_admin
+    proposal: Row
+    filed: list[Entry]
+    outcome: tuple[Change, Case] | Problem | None = None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.filed + (self.outcome[0].entries if isinstance(self.outcome, tuple) else [])
+
+
+def try_out(viewer: Actor, tools: Catalogue, proposal: Row) -> Tried:
+    """A waiting proposal is run and rolled back, so the viewer must hold the turn to write."""
+    filed = filed_entries(proposal)
+    if state_of(proposal) is not State.WAITING:
+        return Tried(proposal, filed)
     try:
         with viewer.db.savepoint():
             change, case, _ = run_again(viewer, tools, proposal, proposal.arguments)
     except Problem as problem:
-        obstacle = "It can no longer be made." if asked.hidden else problem.message
+        return Tried(proposal, filed, problem)
+    return Tried(proposal, filed, (change, case))
+
+
+def cards_of(viewer: Actor, tried: Sequence[Tried]) -> list[Card]:
+    """This only reads, and looks up the names for all of them at once."""
+    names = names_in(viewer, (entry for each in tried for entry in each.entries))
+    return [_card(viewer, each, names) for each in tried]
+
+
+def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
+    return cards_of(viewer, [try_out(viewer, tools, proposal)])[0]
+
+
+def _card(viewer: Actor, tried: Tried, names: Mapping[Ref, str]) -> Card:
+    proposal, filed, state = tried.proposal, tried.filed, state_of(tried.proposal)
+    wording = Wording(viewer, filed, names=names)
+    if tried.outcome is None:
+        return _decided_card(viewer, proposal, wording.describe(filed))
+
+    own = viewer.user_id == proposal.user_id or viewer.is_admin
+    if isinstance(tried.outcome, Problem):
+        asked = wording.describe(filed)
+        obstacle = "It can no longer be made." if asked.hidden else tried.outcome.message
         return Card(proposal, state, asked, obstacle=obstacle, can_decline=own)
 
+    change, case = tried.outcome
     named = set(named_things(change.actor))
     tasks = {
         e.subject for e in change.entries if e.subject == e.anchor and e.subject.kind == "task"
@@ -78,10 +112,10 @@ def card_of(viewer: Actor, tools: Catalogue, proposal: Row) -> Card:
     card = Card(
         proposal,
         state,
-        describe(viewer, change.entries),
+        Wording(viewer, change.entries, names=names).describe(change.entries),
         # A plan is partly made as whoever looks at it, and says of each part how it stands.
         moved_on=not change.parts and digest_of(change.entries) != digest_of(filed),
-        sees_request=not asked.hidden,
+        sees_request=all(map(wording.shows, filed)),
         undoable=change.undoable,
         widens_access=Effect.WIDENS_ACCESS in case.effects,
         left_out=len(change.left_out),

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from alianhub.access.actor import Actor
 from alianhub.access.things import TASK, labels
 from alianhub.agents import approving, editing, inbox, standing
-from alianhub.agents.cards import Card, card_of
+from alianhub.agents.cards import Card, cards_of, try_out
 from alianhub.agents.policy_settings import workspace_rules
 from alianhub.agents.proposals import State, revision_of
 from alianhub.edge.guards import json_response
@@ -25,7 +25,7 @@ blueprint.add_app_template_global(editing.parts_of)
 blueprint.add_app_template_global(editing.is_batch)
 
 PAGE_SIZE = 15
-# Cards are made in short turns to write, so that a full Inbox never keeps writers waiting long.
+# Proposals are tried in short turns to write, so that a full Inbox never keeps writers waiting.
 _TURN_SECONDS = 0.01
 
 
@@ -143,14 +143,14 @@ def remove_always(actor: Actor, standing_id: str) -> ResponseReturnValue:
 
 
 def _cards(actor: Actor, proposals: list[Row]) -> list[Card]:
-    cards, turn_ends = [], 0.0
+    tried, turn_ends = [], 0.0
     for proposal in proposals:
         if proposal.state == State.WAITING and not actor.db.writing:
             actor, turn_ends = take_turn(), time.monotonic() + _TURN_SECONDS
-        cards.append(card_of(actor, TOOLS, proposal))
+        tried.append(try_out(actor, TOOLS, proposal))
         if actor.db.writing and (time.monotonic() > turn_ends or proposal is proposals[-1]):
             actor.db.rollback()
-    return cards
+    return cards_of(actor, tried)
 
 
 def _onward(proposal_id: str) -> ResponseReturnValue:
