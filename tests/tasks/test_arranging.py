@@ -6,6 +6,7 @@ from alianhub.storage.accounts import users
 from alianhub.storage.projects import projects
 from alianhub.storage.proposals import proposals
 from alianhub.storage.tasks import tasks
+from alianhub.work.tags import NewTag, create_tag
 from tests.support.by_hand import told
 from tests.support.snapshot import snapshot
 from tests.support.team import Team
@@ -304,3 +305,12 @@ def test_a_guest_changes_nothing(team, tag):
         "sprint_complete": place,
     }.items():
         assert guest.fails(tool, **arguments)["refused"], tool
+
+
+def test_a_tag_whose_name_looks_like_an_id_is_found_by_it(team):
+    name, task, agent = "0123456789abcdef01234567", team.task(), team.agent()
+    with team.acting() as actor:
+        create_tag(actor, team.web, NewTag(name=name))
+    agent.do("task_tags_add", taskId=task.id, tag=name)
+    team.task()
+    assert [t["key"] for t in agent.call("tasks_search", tag=name)["tasks"]] == [task.key]

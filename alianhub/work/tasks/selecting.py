@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Select, bindparam, literal_column, or_, selec
 
 from alianhub.access.actor import Actor
 from alianhub.access.permissions import Permission
+from alianhub.access.things import TAG, labels
 from alianhub.storage.projects import statuses, tags
 from alianhub.storage.query import Query, Row, among_few, contains, one_of, starting_from
 from alianhub.storage.tallies import from_finer_tallies, from_tallies
@@ -186,7 +187,8 @@ def _resolve(actor: Actor, wanted: TaskFilter, project_id: str | None) -> dict[s
             params["list_id"], project_id = found.id, found.project_id
     if wanted.tag:
         tag = fold(wanted.tag.strip())
-        params["tag_id" if is_id(tag) else "tag"] = tag
+        # A name can look like an id.
+        params["tag_id" if is_id(tag) and labels(actor, [TAG(tag)]) else "tag"] = tag
     if wanted.field:
         params |= field_filter(actor, wanted.field, project_id)
     if wanted.status and project_id:
