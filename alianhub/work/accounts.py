@@ -26,7 +26,7 @@ from alianhub.work.workspaces import create_workspace
 # The hash of an account that came in through single sign-on.
 NO_PASSWORD = ""
 
-# Of the settings that OWASP rates alike, the one with least memory. One at a time, for the same end.
+# Of the settings that OWASP rates alike, the one with least memory, and one hash at a time.
 _hasher = PasswordHasher(memory_cost=7 * 1024, time_cost=5, parallelism=1)
 _hashing = threading.Lock()
 
