@@ -27,7 +27,7 @@ def export(workspace: rig.Workspace) -> tuple[float, float]:
         with httpx2.stream("GET", address, headers=headers, timeout=60) as answer:
             for _ in answer.raise_for_status().iter_raw():
                 pass
-        return time.perf_counter() - started, rig.worker_peak(port)
+        return time.perf_counter() - started, rig.worker_megabytes(port)
 
 
 def main() -> None:

@@ -141,13 +141,14 @@ def serving(command: Sequence[str], env: dict[str, str] | None = None) -> Iterat
         process.wait()
 
 
-def worker_peak(port: int) -> float:
-    """The most memory that the worker has held, in MB."""
-    [worker] = re.findall(
-        r"Booting worker with pid: (\d+)", (FOLDER / f"server-{port}.log").read_text()
+def worker_megabytes(port: int, figure: str = "VmHWM") -> float:
+    """The most that the worker has had resident or, for "Pss", its share of that now."""
+    log = (FOLDER / f"server-{port}.log").read_text()
+    [worker] = re.findall(r"Booting worker with pid: (\d+)", log)
+    told = "".join(
+        Path(f"/proc/{worker}/{name}").read_text() for name in ("status", "smaps_rollup")
     )
-    [most] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())
-    return int(most) / 1024
+    return int(re.findall(rf"^{figure}:\s+(\d+)", told, re.MULTILINE)[0]) / 1024
 
 
 def _is_listening(port: int) -> bool:

@@ -183,7 +183,8 @@ def main() -> None:
                         hide_most(workspace)
                     found[database, size, role] = measure(workspace, port, role, wanted)
                     print(f"Timed {size:,} tasks on {database} as {role}", flush=True)
-                print(f"The worker's peak: {rig.worker_peak(port):.0f} MB")
+                peak, own = (rig.worker_megabytes(port, each) for each in ("VmHWM", "Pss"))
+                print(f"The worker's peak is {peak:.0f} MB resident; its own share is {own:.0f}")
             if not options.only and (database, size) == (options.databases[0], options.tasks[0]):
                 print("No case calls:", ", ".join(never_called(workspace)) or "nothing")
             workspace.install.disconnect()

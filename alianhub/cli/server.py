@@ -18,6 +18,7 @@ from alianhub.errors import Invalid
 from alianhub.factory import create_app, load_settings, prepare, setup_link
 from alianhub.settings import Settings
 from alianhub.storage.install import Install
+from alianhub.storage.query import Query
 
 
 def app_to_serve() -> Flask:
@@ -30,6 +31,7 @@ def app_to_serve() -> Flask:
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as apart:
         apart.submit(_prepare, install.settings).result()
     _announce(install)
+    Query.keeps_statements = False
     return app
 
 

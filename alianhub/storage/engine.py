@@ -39,7 +39,7 @@ def engine_options(url: URL) -> dict[str, Any]:
     # transactions: under sqlite3's implicit ones, a savepoint escapes a rollback.
     options = {"poolclass": NullPool, "isolation_level": "AUTOCOMMIT", "hide_parameters": True}
     if url.get_backend_name() == "sqlite":
-        driver = {"timeout": 30, "cached_statements": 512, "check_same_thread": False}
+        driver = {"timeout": 30, "cached_statements": 160, "check_same_thread": False}
         return {**options, "paramstyle": "named", "connect_args": driver}
     return {**options, "connect_args": {"connect_timeout": 10, "client_encoding": "utf8"}}
 

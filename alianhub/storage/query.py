@@ -40,16 +40,22 @@ class Query:
     Pass a function in place of the statement when building must wait for later imports.
     """
 
+    # A server never meets the other database, and a statement is many times the size of its SQL.
+    keeps_statements = True
+
     def __init__(self, source: ClauseElement | Callable[[], ClauseElement]) -> None:
-        self._source = source
+        self._source: ClauseElement | Callable[[], ClauseElement] | None = source
         self._plans: dict[str, Plan] = {}
 
     def plan(self, dialect: Dialect) -> "Plan":
         plan = self._plans.get(dialect.name)
         if plan is None:
-            source = self._source
+            if (source := self._source) is None:
+                return self._plans[dialect.name]  # Another thread has just compiled it.
             statement = source if isinstance(source, ClauseElement) else source()
             plan = self._plans[dialect.name] = Plan(statement, dialect)
+            if not self.keeps_statements:
+                self._source = None
         return plan
 
 
@@ -110,8 +116,7 @@ class Plan:
             if encode := bind.type.dialect_impl(dialect).bind_processor(dialect):
                 self._encoders[name] = encode
         columns = getattr(statement, "exported_columns", {})
-        names = list(columns.keys())
-        self._row = partial(tuple.__new__, namedtuple("Row", names, rename=True))
+        self._row = _row_maker(tuple(columns.keys()))
         self._decoders = [
             (position, decode)
             for position, column in enumerate(columns.values())
@@ -136,6 +141,11 @@ class Plan:
                     values[position] = decode(values[position])
             rows.append(self._row(values))
         return rows
+
+
+@cache
+def _row_maker(names: tuple[str, ...]) -> Callable[[Sequence[Any]], Row]:
+    return partial(tuple.__new__, namedtuple("Row", names, rename=True))
 
 
 def _decoder(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
