@@ -24,8 +24,9 @@ from alianhub.cli.oversized import refusal_of
 from alianhub.edge.memory import give_free_pages_back
 from alianhub.waiting import WAITING
 
-_TICK_SECONDS = 0.004
-_TICKS_BEFORE_RESTING = 25
+_TICK_SECONDS = 0.01
+_TICKS_BEFORE_RESTING = 10
+_TRIM_EVERY_SECONDS = 15
 # How long a stopping worker leaves an idle connection open, for a request that is on its way.
 _LINGER_SECONDS = 0.5
 # Of a body that was refused unread. The answer has promised to keep the connection open.
@@ -74,14 +75,16 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def _supervise(self) -> float:
         """Until told to stop and drained. Returns the moment by which to have ended."""
-        seen, quiet, checked_at, stop_at = -1, 0, 0.0, None
+        seen, quiet, checked_at, trimmed_at, stop_at = -1, 0, 0.0, 0.0, None
         while True:
             now = time.monotonic()
             if now - checked_at > 1:
                 checked_at = now
                 self.notify()
-                give_free_pages_back()
                 self.alive = self.alive and self.is_parent_alive()
+            if now - trimmed_at > _TRIM_EVERY_SECONDS:
+                trimmed_at = now
+                give_free_pages_back()
             if not self.alive:
                 stop_at = stop_at or now + self.cfg.graceful_timeout - 1
                 if now > stop_at or not (self.nr_conns or self._accepting):

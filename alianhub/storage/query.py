@@ -26,7 +26,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import NullType, TypeEngine
 
-from alianhub.storage.types import Json
+from alianhub.storage.types import Json, Moment, naive_utc
 
 # A named tuple whose fields are the statement's columns.
 Row = Any
@@ -113,7 +113,7 @@ class Plan:
         for bind, name in compiled.bind_names.items():
             if not bind.required:
                 self._constants[name] = bind.effective_value
-            if encode := bind.type.dialect_impl(dialect).bind_processor(dialect):
+            if encode := _encoder(bind.type, dialect):
                 self._encoders[name] = encode
         columns = getattr(statement, "exported_columns", {})
         self._row = _row_maker(tuple(columns.keys()))
@@ -146,6 +146,13 @@ class Plan:
 @cache
 def _row_maker(names: tuple[str, ...]) -> Callable[[Sequence[Any]], Row]:
     return partial(tuple.__new__, namedtuple("Row", names, rename=True))
+
+
+def _encoder(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    if isinstance(kind, Moment) and dialect.name == "sqlite":
+        # The text that SQLAlchemy would write, without its formatting in Python.
+        return lambda value: naive_utc(value).isoformat(" ", "microseconds")
+    return kind.dialect_impl(dialect).bind_processor(dialect)
 
 
 def _decoder(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:

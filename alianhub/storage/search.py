@@ -2,6 +2,9 @@
 
 Text is cut into words here, so both databases find the same things and neither parses a query.
 The index is derived data: it has no model, and is built again whenever it is missing.
+
+FTS5 takes as long over one text as over dozens, so on SQLite the newest few wait outside it, and a
+search reads those directly.
 """
 
 import re
@@ -10,6 +13,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
+import orjson
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -20,8 +24,10 @@ from sqlalchemy import (
     Table,
     Text,
     bindparam,
+    literal_column,
     select,
 )
+from sqlalchemy import text as plain
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -31,7 +37,7 @@ from alianhub.storage.comments import comments
 from alianhub.storage.database import Transaction
 from alianhub.storage.docs import pages
 from alianhub.storage.inserting import Inserts
-from alianhub.storage.query import Params, upsert
+from alianhub.storage.query import Params, Query, upsert
 from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey, fold
 
@@ -39,6 +45,8 @@ _LONGEST_WORD = 60
 # A tsvector holds at most a megabyte.
 _MOST_BYTES = 700_000
 _REBUILD_BATCH = 2000
+# Texts wait until there are so many, or one is so long.
+_MOST_WAITING, _LONGEST_WAITING = 64, 4000
 # Marks a second copy of each word of a title. No word holds it, and neither database splits at it.
 _IN_TITLE = "§"
 
@@ -68,15 +76,32 @@ _SOURCES = {
 _VECTOR = "array_to_tsvector(string_to_array(words, ' '))"
 _ADD = "INSERT INTO search_index (rowid, words) VALUES (new.n, new.words);"
 _DROP = "INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.n, old.words);"
+# The last text that is in the index. SQLite gives out the numbers of deleted texts again.
+_INDEXED = "(SELECT n FROM search_progress)"
+_LAST = "(SELECT coalesce(max(n), 0) FROM search_texts)"
+_STEP_BACK = f"UPDATE search_progress SET n = {_LAST} WHERE n > {_LAST};"
+_WAITING = Query(select(literal_column(f"{_LAST} - {_INDEXED}", BigInteger).label("texts")))
+_CATCH_UP = (
+    Query(
+        plain(
+            "INSERT INTO search_index (rowid, words)"
+            f" SELECT n, words FROM search_texts WHERE n > {_INDEXED}"
+        )
+    ),
+    Query(plain(f"UPDATE search_progress SET n = {_LAST}")),
+)
 _DEFINITIONS = {
     "sqlite": (
         "CREATE TABLE IF NOT EXISTS search_texts (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
         " source TEXT NOT NULL, subject_id TEXT NOT NULL, words TEXT NOT NULL)",
         "CREATE VIRTUAL TABLE IF NOT EXISTS search_index USING fts5(words, content=search_texts,"
         " content_rowid=n, tokenize=ascii, detail=none, columnsize=0)",
-        f"CREATE TRIGGER IF NOT EXISTS search_added AFTER INSERT ON search_texts BEGIN {_ADD} END",
+        f"CREATE TABLE IF NOT EXISTS search_progress AS SELECT {_LAST} AS n",
         "CREATE TRIGGER IF NOT EXISTS search_changed AFTER UPDATE ON search_texts"
-        f" BEGIN {_DROP} {_ADD} END",
+        f" WHEN old.n <= {_INDEXED} BEGIN {_DROP} {_ADD} END",
+        "CREATE TRIGGER IF NOT EXISTS search_removed AFTER DELETE ON search_texts"
+        f" BEGIN {_STEP_BACK} END",
+        _STEP_BACK,
     ),
     "postgresql": (
         "CREATE TABLE IF NOT EXISTS search_texts (n BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY"
@@ -112,6 +137,12 @@ def index_rows(db: Transaction, table: Table, rows: Iterable[Params]) -> None:
         for row in rows
     ]
     _store(db.dialect).run(db, indexed)
+    if db.dialect.name == "sqlite" and (
+        any(len(each["words"]) > _LONGEST_WAITING for each in indexed)
+        or db.value(_WAITING) >= _MOST_WAITING
+    ):
+        for statement in _CATCH_UP:
+            db.run(statement)
 
 
 @cache
@@ -152,7 +183,14 @@ def expression(dialect: Dialect, words: list[str], *, in_title: bool) -> str:
         terms = (f"{quote}{mark}{w}{quote}{prefix if _is_lone(w) else ''}" for w in words)
         return f"({both.join(terms)})"
 
-    return every(_IN_TITLE) if in_title else every("") + without + every(_IN_TITLE)
+    def spaced(mark: str) -> list[str]:
+        return [f" {mark}{w}{'' if _is_lone(w) else ' '}" for w in words]
+
+    query = every(_IN_TITLE) if in_title else every("") + without + every(_IN_TITLE)
+    if dialect.name != "sqlite":
+        return query
+    has, lacks = (spaced(_IN_TITLE), [" _ "]) if in_title else (spaced(""), spaced(_IN_TITLE))
+    return orjson.dumps({"query": query, "has": has, "lacks": lacks}).decode()
 
 
 def _is_lone(word: str) -> bool:
@@ -173,6 +211,16 @@ class _Matches(FunctionElement[bool]):
 def _spell(element: _Matches, compiler: SQLCompiler, **options: Any) -> str:
     n, wanted = (compiler.process(clause, **options) for clause in element.clauses)
     if compiler.dialect.name == "sqlite":
-        return f"({n} IN (SELECT rowid FROM search_index WHERE search_index MATCH {wanted}))"
+        has, lacks = (
+            f"EXISTS (SELECT 1 FROM json_each({wanted}, '$.{terms}')"
+            " WHERE NOT instr(' ' || waiting.words || ' ', value))"
+            for terms in ("has", "lacks")
+        )
+        return (
+            f"({n} IN (SELECT rowid FROM search_index"
+            f" WHERE search_index MATCH json_extract({wanted}, '$.query') UNION ALL"
+            f" SELECT n FROM search_texts AS waiting WHERE n > {_INDEXED}"
+            f" AND NOT {has} AND {lacks}))"
+        )
     # As an array, so that the planner never walks the whole table in search of a rare word.
     return f"({n} = ANY(ARRAY(SELECT n FROM search_texts WHERE {_VECTOR} @@ {wanted}::tsquery)))"

@@ -47,6 +47,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+def naive_utc(moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        raise ValueError("A stored moment needs a time zone")
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
 class Moment(TypeDecorator[datetime]):
     """An aware datetime, stored in UTC."""
 
@@ -54,11 +60,7 @@ class Moment(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        if value is None:
-            return None
-        if value.tzinfo is None:
-            raise ValueError("A stored moment needs a time zone")
-        return value.astimezone(UTC).replace(tzinfo=None)
+        return None if value is None else naive_utc(value)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return None if value is None else value.replace(tzinfo=UTC)

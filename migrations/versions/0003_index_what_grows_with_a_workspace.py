@@ -294,6 +294,10 @@ def upgrade() -> None:
     with op.batch_alter_table("timesheets", schema=None) as batch_op:
         batch_op.add_column(sa.Column("imported", sa.Boolean(), nullable=True))
 
+    if op.get_context().dialect.name == "sqlite":
+        # The full-text index is now filled in batches. Its triggers are made when a server starts.
+        op.execute("DROP TRIGGER IF EXISTS search_added")
+        op.execute("DROP TRIGGER IF EXISTS search_changed")
 
     # The tasks that are already there.
     each = (

@@ -166,12 +166,20 @@ def test_changes_list_resumes_and_shows_only_what_can_be_read(team):
     assert "since" in agent.fails("changes_list", since="yesterday")["error"]
 
 
-def test_search_takes_words_literally_in_any_script(team):
+def fill_index(team):
+    """On SQLite, a long text takes those that were waiting into the index."""
+    team.task("Filler", description=" ".join(f"w{n}" for n in range(1000)))
+
+
+@pytest.mark.parametrize("waiting", [True, False])
+def test_search_takes_words_literally_in_any_script(team, waiting):
     agent = team.agent()
     team.task("Café menu", description="Ärger im Büro, NOT near x*y")
     team.task("東京都の会議室", description="한국어 문서 and a café")
     remarked = team.task("Plain")
     agent.do("task_comment", taskId=remarked.id, body="Проверка 北京")
+    if not waiting:
+        fill_index(team)
 
     def found(query):
         return [r["title"].split()[0] for r in agent.call("search", query=query)["results"]]
@@ -217,8 +225,29 @@ def test_the_index_follows_edits_undo_and_the_trash(team):
     assert found("alpha") == []
 
 
-def test_a_missing_index_is_built_again(start_server):
+def test_texts_are_found_on_both_sides_of_a_batch_and_in_a_rebuilt_index(start_server):
     team = Team(start_server())
+    agent, old = team.agent(), team.task("Early")
+
+    def found(query):
+        return len(agent.call("search", query=query)["results"])
+
+    fill_index(team)
+    for task in (old, team.task("Early")):
+        agent.do("task_update", taskId=task.id, title="Late")
+    assert (found("early"), found("late")) == (0, 2)
+    fill_index(team)
+    assert (found("early"), found("late")) == (0, 2)
+    with team.install.database.transaction() as db:
+        # As when an import is swept away. SQLite then gives out the same numbers again.
+        db.start_writing("migrations")
+        db.run(text("UPDATE search_texts SET words = '' WHERE n > 2"))
+        db.run(text("DELETE FROM search_texts WHERE n > 2"))
+    team.task("Reborn")
+    assert found("reborn") == 1
+    fill_index(team)
+    assert (found("reborn"), found("filler")) == (1, 2)
+
     team.task("Alpha")
     with team.install.database.transaction() as db:
         db.start_writing("migrations")
