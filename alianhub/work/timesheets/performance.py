@@ -1,7 +1,7 @@
 """Four measures of one project over a range of days, from the work that the reader can open."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, or_, select
 from alianhub.access import visibility as sql
 from alianhub.storage.journal import changes, entries
 from alianhub.storage.projects import statuses
-from alianhub.storage.query import Query, Row, contains, one_of
+from alianhub.storage.query import Query, Row, WalkingQuery, contains, one_of
 from alianhub.storage.tasks import tasks
 from alianhub.storage.time import time_entries
 from alianhub.work.dashboards.figures import Asking
@@ -21,6 +21,7 @@ MAX_DAYS = 120
 # A task is on track within this share of its estimate.
 ON_TRACK = 0.1
 ROLLING_SPRINTS = 3
+_TASKS_AT_ONCE = 2000
 _STAGES = ("open", "inprogress", "onhold", "close")
 _HOLDING_WORDS = ("hold", "blocked", "paused", "waiting")
 
@@ -46,10 +47,14 @@ _LOGGED = Query(
     .group_by(tasks.c.id, tasks.c.estimate_minutes)
     .having(_minutes.filter(_in_range) > 0)
 )
-_TASKS = Query(
-    select(tasks.c.id, tasks.c.status_id, tasks.c.created_at)
+_TASKS = WalkingQuery(
+    select(*tasks.c["id", "status_id", "created_at", "number"])
     .select_from(sql.TASKS)
-    .where(*_IN_PROJECT, tasks.c.created_at < bindparam("until"))
+    .where(
+        *_IN_PROJECT, tasks.c.created_at < bindparam("until"), tasks.c.number > bindparam("after")
+    )
+    .order_by(tasks.c.number)
+    .limit(_TASKS_AT_ONCE)
 )
 _STATUS_CHANGES = Query(
     select(entries.c.row_id, entries.c.old, changes.c.at)
@@ -131,7 +136,7 @@ def flow(asking: Asking) -> dict[str, Any]:
             earlier[row.row_id].append((asking.day_of(row.at), row.old["status_id"]))
     # How many tasks each status gained on each day.
     gained: Counter[tuple[Any, str]] = Counter()
-    for task_id, status_id, created_at in asking.rows(_TASKS):
+    for task_id, status_id, created_at, _ in _every_task(asking):
         for day, before in earlier.get(task_id, ()):
             gained[day, status_id] += 1
             gained[day, before] -= 1
@@ -146,6 +151,13 @@ def flow(asking: Asking) -> dict[str, Any]:
         days.append({"date": day, **counts})
         day += timedelta(1)
     return {"days": days}
+
+
+def _every_task(asking: Asking) -> Iterator[Row]:
+    after = 0
+    while rows := asking.rows(_TASKS, after=after):
+        yield from rows
+        after = rows[-1].number
 
 
 def _stage_of(status: Row) -> str:
