@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Select, Text, bindparam, case, cast, func, literal_column, true
+from sqlalchemy import BigInteger, Select, Text, bindparam, case, cast, func, literal_column
 
 from alianhub.storage.projects import lists, projects, statuses
 from alianhub.storage.query import Query, Row, SkewedQuery
@@ -46,7 +46,7 @@ class Grouping:
     name: Expression
     rank: Expression
     # Whether a task is in the group that the parameter `group` names, but for those in `apart`.
-    holds: Condition
+    holds: Condition | None
     apart: Mapping[str, Condition] = field(default_factory=dict)
     color: Expression = _GREY
     # The (value, name) of each column that a board has even while it is empty.
@@ -67,7 +67,7 @@ def _by_status(value: Expression, holds: Condition) -> Grouping:
 
 _type, _priority = tasks.c.task_type, tasks.c.priority
 GROUPINGS = {
-    "none": Grouping("No groups", _ALL, _ALL, _ALL, Condition(true())),
+    "none": Grouping("No groups", _ALL, _ALL, _ALL, None),
     "status": _by_status(tasks.c.status_id, placed("status", "group")),
     # SQL totals each set of assignees, and `totals` shares those out.
     "assignee": Grouping(
@@ -158,7 +158,8 @@ def fill(
     """Give each group its first `limit` tasks."""
     place = order.place(after)
     for group in groups:
-        these = selection.where(grouping.apart.get(group.value, grouping.holds), group=group.value)
+        holds = grouping.apart.get(group.value, grouping.holds)
+        these = selection.where(holds, group=group.value) if holds else selection
         rows = first_tasks(these, order, limit + 1, place)
         group.tasks, group.more = rows[:limit], len(rows) > limit
 

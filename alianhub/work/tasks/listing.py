@@ -20,7 +20,14 @@ from alianhub.storage.tasks import tasks
 from alianhub.storage.types import SortKey
 from alianhub.storage.walking import BY_AGE, Within, index_name
 from alianhub.work.tasks.orders import Order, Place, Route, Stretch, built_in_order
-from alianhub.work.tasks.selecting import AS_THEY_ARE, Selection, Shape, TaskFilter, select_tasks
+from alianhub.work.tasks.selecting import (
+    AS_THEY_ARE,
+    CONDITIONS,
+    Selection,
+    Shape,
+    TaskFilter,
+    select_tasks,
+)
 from alianhub.work.tasks.sources import PROJECTS, SCOPE, Expression, Source
 
 # So many are read in about the time that it takes to ask how best to read them.
@@ -36,6 +43,7 @@ _BY_AGE = {
 }
 _BY_ID = Stretch(tasks.c.id, (), "")
 _UNWALKED = AS_THEY_ARE | {"text"}
+[_IN_LISTS] = CONDITIONS["among_lists"].sources
 _LAST_CHANGED = built_in_order("updated", descending=True)
 
 Columns = tuple[Expression, ...]
@@ -177,6 +185,9 @@ def _count(sources: tuple[Source, ...], within: Within) -> Query:
 def _statement(
     shape: Shape, order: Order, along: Stretch | None, also: Columns, *, resumes: bool
 ) -> Query:
+    if "among_lists" in shape.names:
+        # PostgreSQL would otherwise walk the workspace, in the hope of meeting them soon.
+        shape = shape._replace(source=_IN_LISTS)
     rows: Select[Any] = shape.rows().add_columns(*also, order.value.label("sort_value"))
     key, task_id = (along.key, along.task_id) if along else (order.value, tasks.c.id)
     if along and along.index:

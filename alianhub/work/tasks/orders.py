@@ -12,7 +12,7 @@ from sqlalchemy import Text, bindparam, case, func, literal, select, type_coerce
 from alianhub.access import visibility as sql
 from alianhub.errors import Invalid
 from alianhub.storage.accounts import users
-from alianhub.storage.projects import statuses
+from alianhub.storage.projects import projects, statuses
 from alianhub.storage.query import Query, SkewedQuery, one_of
 from alianhub.storage.tasks import task_assignees, tasks
 from alianhub.storage.types import fold
@@ -141,6 +141,12 @@ _PRIORITIES = Route(steps=[Step(n, _OF_PRIORITY, name) for n, name in enumerate(
 
 _TEAM = type_coerce(tasks.c.assignee_ids, Text)
 _AT_POSITION = of_status(statuses.c.position == bindparam("step"))
+_POSITIONS = Query(
+    select(statuses.c.position)
+    .join(projects, projects.c.id == statuses.c.project_id)
+    .where(sql.PROJECT_VISIBLE)
+    .distinct()
+)
 _OF_TEAMS = indexed(one_of(_TEAM, "step"), only_within="project")
 _holder = task_assignees.alias("holder")
 _FIRST_ASSIGNEE = (
@@ -176,7 +182,10 @@ def _values_in_use(shape: Shape, value: Expression) -> Query | None:
 
 
 def _by_status(_order: Order, selection: Selection) -> Route | None:
-    if query := _values_in_use(selection.shape, statuses.c.position):
+    shape = selection.shape
+    # With no filter to rule a status out, its tallies would tell nothing more, and more slowly.
+    unfiltered = shape.names == {"live"} and shape.within == "workspace" and not shape.further
+    if query := _POSITIONS if unfiltered else _values_in_use(shape, statuses.c.position):
         return Route(steps=[Step(n, _AT_POSITION, n) for (n,) in selection.all(query)])
     return None
 

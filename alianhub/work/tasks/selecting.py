@@ -59,7 +59,7 @@ CONDITIONS = {
     "list_or_added": Condition(or_(_AT_HOME.test, _ADDED), is_place=True),
     "at_home": _AT_HOME,
     "added": Condition(_ADDED, is_place=True),
-    "among_lists": Condition(one_of(tasks.c.list_id, "among_lists"), is_place=True),
+    "among_lists": sources.among(one_of(tasks.c.list_id, "among_lists")),
     "task_id": Condition(tasks.c.id == bindparam("task_id"), is_place=True),
     "live": Condition(tasks.c.archived_at.is_(None)),
     "archived": sources.in_state("archived", tasks.c.archived_at.is_not(None)),

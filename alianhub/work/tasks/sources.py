@@ -52,10 +52,14 @@ class Condition:
         return self.sources + self.if_live * live + self.if_at_work * at_work
 
 
-def placed(place: str, parameter: str) -> Condition:
-    """In the project, list or status that the parameter names."""
-    test = tasks.c[f"{place}_id"] == bindparam(parameter)
+def among(test: Expression, place: str = "") -> Condition:
+    """For a test of the task's project, list or status."""
     return Condition(test, (lambda _within: _IDS.where(test),), is_place=True, place=place)
+
+
+def placed(place: str, parameter: str) -> Condition:
+    """In the one that the parameter names."""
+    return among(tasks.c[f"{place}_id"] == bindparam(parameter), place)
 
 
 def indexed(test: Expression, *, only_within: Within | None = None) -> Condition:
